@@ -1,0 +1,3 @@
+"""Rammer: turn a peer-review discussion into a meta-review. Importing this package does not import torch."""
+
+__version__ = "0.1.0"

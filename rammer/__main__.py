@@ -1,0 +1,5 @@
+import sys
+
+from rammer.cli import main
+
+sys.exit(main())

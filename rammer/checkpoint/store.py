@@ -1,0 +1,42 @@
+"""A checkpoint folder: an adapter over a backbone, or whole weights. docs/formats.md lists its files."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftModel
+from safetensors.torch import load_file, save_file
+
+from processing_rammer import RammerProcessor
+from rammer import atomic
+from rammer.training.recipe import Recipe
+
+ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+RECIPE, TRAINING_IDS, SCORES = "recipe.json", "training_ids.txt", "scores.json"
+OWN = (ADAPTER_CONFIG, "*.safetensors", "*.safetensors.index.json", "*_rammer.py", RECIPE, TRAINING_IDS, SCORES)
+
+
+def save_checkpoint(folder: Path, model: Any, processor: RammerProcessor, recipe: Recipe, ids: list[str]) -> None:
+    """Write a trained model with its recipe and the ids it was trained on. An adapter is stored in bf16."""
+    with atomic.replacing_folder(
+        folder, "a Rammer checkpoint", lambda found: (found / RECIPE).is_file(), OWN
+    ) as partial:
+        if isinstance(model, PeftModel):
+            base = Path(recipe.backbone)
+            name = recipe.backbone_id or (str(base.resolve()) if base.exists() else recipe.backbone)
+            model.peft_config["default"].base_model_name_or_path = name
+            model.save_pretrained(str(partial), save_embedding_layers=False)
+            (partial / "README.md").unlink(missing_ok=True)  # peft's blank card
+            weights = {key: value.to(torch.bfloat16) for key, value in load_file(partial / ADAPTER_WEIGHTS).items()}
+            save_file(weights, partial / ADAPTER_WEIGHTS, metadata={"format": "pt"})
+            model.config.save_pretrained(partial)
+            model.generation_config.save_pretrained(partial)
+        else:
+            model.save_pretrained(partial)
+            processor.tokenizer.save_pretrained(partial)
+        settings = {key: value for key, value in asdict(recipe).items() if key not in ("dataset", "output_dir")}
+        settings["backbone"] = settings.pop("backbone_id") or recipe.backbone
+        (partial / RECIPE).write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
+        (partial / TRAINING_IDS).write_text("".join(f"{paper_id}\n" for paper_id in sorted(ids)), encoding="utf-8")

@@ -1,0 +1,45 @@
+"""The `rammer` command. Each subcommand is a module with `add_arguments` and `run`; none imports torch to start."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from rammer import __version__
+from rammer.cli import dataset, draft, export, show, train
+from rammer.cli.inputs import add_commands, fail
+from rammer.errors import InputError
+
+COMMANDS = {"show": show, "draft": draft, "dataset": dataset, "train": train, "export": export}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="rammer", description="Turn a peer-review discussion into a meta-review.")
+    parser.add_argument("--version", action="version", version=f"rammer {__version__}")
+    add_commands(parser, COMMANDS)
+    arguments = parser.parse_args(argv)
+
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every character
+    logger, handler = logging.getLogger("rammer"), logging.StreamHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        return int(arguments.run(arguments))
+    except InputError as error:
+        fail(error)
+        return 2
+    except BrokenPipeError:  # as in `rammer show ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:  # a full disk, or a folder that may not be written
+        fail(InputError(f"{error.filename}: {error.strerror}" if error.filename else str(error)))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""Building the PeerSum dataset from dumps, and reading a built one."""

@@ -1,0 +1,137 @@
+"""Write PeerSum as a folder of Parquet files with a card, which `load_dataset` opens without a script."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from tqdm import tqdm
+
+from rammer import __version__, atomic
+from rammer.dataset.card import dataset_card
+from rammer.dataset.manifest import DATASET_FORMAT, MANIFEST, is_built_dataset
+from rammer.dataset.rows import CONFIGS, SCHEMA, SPLITS
+from rammer.dataset.samples import PUBLIC_ONLY, Samples
+from rammer.errors import InputError
+from rammer.readers import Audience, ReadOptions
+
+ROWS_PER_GROUP = 128
+
+
+@dataclass(frozen=True)
+class Built:
+    manifest: dict[str, Any]
+    errors: list[str]  # bad input that was passed over
+
+
+class _Part:
+    """One split of one config, written a row group at a time."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.path, self.count = path, 0
+        self.rows: list[dict[str, Any]] = []
+        self.writer = pq.ParquetWriter(path, SCHEMA, compression="zstd")
+
+    def add(self, row: dict[str, Any]) -> None:
+        self.rows.append(row)
+        self.count += 1
+        if len(self.rows) == ROWS_PER_GROUP:
+            self.flush()
+
+    def flush(self) -> None:
+        if self.rows:
+            self.writer.write_table(pa.Table.from_pylist(self.rows, SCHEMA))
+            self.rows = []
+
+    def finish(self) -> Path:
+        """`datasets` serves its cache unless the card changes, so the name that the card lists holds a content hash."""
+        self.flush()
+        self.writer.close()
+        with self.path.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+        return self.path.rename(self.path.with_name(f"{self.path.name}-{digest}.parquet"))
+
+
+def build(
+    paths: Sequence[str | Path],
+    out: Path,
+    options: ReadOptions = PUBLIC_ONLY,
+    splits_from: Sequence[str | Path] = (),
+    processes: int = 1,
+    skip_bad: bool = False,
+    progress: bool = False,
+) -> Built:
+    """Build the dataset. Bad input costs only its own rows, but replaces an earlier build only with `skip_bad`."""
+    own = ("data", "README.md", MANIFEST)
+    with atomic.replacing_folder(out, "a built dataset", is_built_dataset, own) as folder, ExitStack() as stack:
+        scratch = stack.enter_context(TemporaryDirectory(prefix=".", dir=folder))
+        samples = Samples(paths, Path(scratch), options, splits_from, processes, progress)
+        tally = samples.tally
+        if not samples:
+            reasons = ", ".join(f"{count} with {reason}" for reason, count in (+tally.forums_left_out).items())
+            problem = f"{out}: not written, since no forum qualifies" + (f" ({reasons})" if reasons else "")
+            raise InputError(*tally.errors, problem)
+        if tally.errors and is_built_dataset(out) and not skip_bad:
+            raise InputError(*tally.errors, f"{out}: left as it was; to rebuild without the bad input, add --skip-bad")
+
+        parts: dict[tuple[str, str], _Part] = {}
+        venues: Counter[str] = Counter()
+        for split, row in tqdm(samples, "writing", unit=" rows", disable=None if progress else True):
+            venues[f"{row['venue']} {row['year'] or ''}".strip()] += 1
+            for config in ("all", "conflict" if row["conflict"] else "non-conflict"):
+                if (config, split) not in parts:
+                    parts[config, split] = _Part(folder / "data" / config / split)
+                    stack.callback(parts[config, split].writer.close)
+                parts[config, split].add(row)
+
+        # `datasets` refuses an empty split, so those are not listed.
+        listed = {c: found for c in CONFIGS if (found := {s: parts[c, s] for s in SPLITS if (c, s) in parts})}
+        manifest = {
+            "format_version": DATASET_FORMAT,
+            "rammer_version": __version__,
+            "public_only": options.audience == Audience.PUBLIC,
+            "sources": [Path(source).name for source in samples.sources],
+            "files": {
+                config: {split: part.finish().relative_to(folder).as_posix() for split, part in splits.items()}
+                for config, splits in listed.items()
+            },
+            "samples": {config: {s: part.count for s, part in splits.items()} for config, splits in listed.items()},
+            "venues": dict(sorted(venues.items())),
+            "forums_left_out": dict(+tally.forums_left_out),
+            "notes_left_out": dict(tally.notes_left_out),
+            "remarks": dict(tally.remarks),
+            "bad_inputs": len(tally.errors),
+        }
+        (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        (folder / "README.md").write_text(dataset_card(manifest), encoding="utf-8")
+    return Built(manifest, tally.errors)
+
+
+def push(folder: Path, repository: str, public: bool = False) -> str:
+    """Upload a built dataset, in place of the repository's earlier data files. Returns its address."""
+    from huggingface_hub import HfApi
+
+    api = HfApi()
+    try:
+        url = api.create_repo(repository, repo_type="dataset", private=not public, exist_ok=True)
+        api.upload_folder(
+            repo_id=url.repo_id,
+            repo_type="dataset",
+            folder_path=folder,
+            allow_patterns=["README.md", MANIFEST, "data/*"],
+            delete_patterns=["data/*"],
+        )
+    except Exception as error:  # which HTTP library raises it depends on the release of huggingface_hub
+        cause = " ".join(str(error).split())
+        raise InputError(
+            f"{repository}: the upload failed, and {folder} is whole; see `hf auth login`: {cause}"
+        ) from None
+    return str(url)

@@ -1,0 +1,1 @@
+"""Scoring drafts against the chairs' meta-reviews."""

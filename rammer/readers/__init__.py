@@ -1,0 +1,6 @@
+"""Read threads from files and folders. The format of each is told by its content, never by its name."""
+
+from rammer.readers.dispatch import read, read_threads
+from rammer.readers.reading import Audience, Reading, ReadOptions
+
+__all__ = ["Audience", "ReadOptions", "Reading", "read", "read_threads"]

@@ -1,0 +1,113 @@
+"""From paths to text: folders, standard input, compression and encodings, all told by content."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from rammer.dataset.manifest import is_built_dataset, read_manifest
+from rammer.errors import InputError
+
+DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh": bz2.open}
+DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, UnicodeError)
+MAX_WRAPPINGS = 4
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+codecs.register_error("rammer-windows-1252", _as_windows_1252)
+
+
+def expand(paths: Iterable[str | Path]) -> Iterator[str]:
+    """Each file named, and each file under each folder named, in order of name. Hidden files are passed over."""
+    for path in map(str, paths):
+        folder = Path(path)
+        if path == "-" or not folder.is_dir():
+            yield path
+            continue
+        yield from list(map(str, _files_under(folder))) or [path]  # `open_file` says what is wrong with an empty one
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    if is_built_dataset(folder):  # its other configs repeat these rows
+        yield from (folder / file for file in read_manifest(folder)["files"]["all"].values())
+        return
+    for entry in sorted(folder.iterdir()):
+        if _visible(Path(entry.name)):
+            yield from _files_under(entry) if entry.is_dir() and not entry.is_symlink() else [entry]
+
+
+def open_file(path: str) -> IO[bytes]:
+    if path == "-":
+        return io.BytesIO(sys.stdin.buffer.read())
+    if Path(path).is_dir():
+        raise InputError(f"{path}: the folder holds no files, or is a link to another")
+    try:
+        return open(path, "rb")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def unpack(name: str, stream: IO[bytes], depth: int = 0) -> Iterator[tuple[str, IO[bytes]]]:
+    """The named, seekable streams inside any gzip, xz, bzip2 or zip wrapping."""
+    if depth > MAX_WRAPPINGS:
+        raise InputError(f"{name}: compressed more than {MAX_WRAPPINGS} times over")
+    if not stream.seekable():  # a pipe
+        stream = io.BytesIO(stream.read())
+    start = head(stream)
+    for magic, decompress in DECOMPRESSORS.items():
+        if start.startswith(magic):
+            yield from unpack(name, decompress(stream), depth + 1)
+            return
+    if not start.startswith(b"PK\x03\x04"):
+        yield name, stream
+        return
+    with zipfile.ZipFile(stream) as archive:
+        if "[Content_Types].xml" in archive.namelist():
+            raise InputError(f"{name}: is a Word or Excel file; save it as plain text or CSV")
+        members = [m for m in archive.infolist() if not m.is_dir() and _visible(Path(m.filename))]
+        if not members:
+            raise InputError(f"{name}: the archive holds no files")
+        for member in sorted(members, key=lambda member: member.filename):
+            try:
+                opened = archive.open(member)
+            except (RuntimeError, NotImplementedError):
+                raise InputError(f"{name}: encrypted, or packed by an unusual method; unpack it first") from None
+            yield from unpack(f"{name}/{member.filename}", opened, depth + 1)
+
+
+def head(stream: IO[bytes]) -> bytes:
+    start = stream.read(512)
+    stream.seek(0)
+    return start
+
+
+def as_text(name: str, stream: IO[bytes]) -> IO[str]:
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a BOM. Bytes that are not UTF-8 are read as Windows-1252."""
+    start = head(stream)
+    if start.startswith(b"%PDF"):
+        raise InputError(f"{name}: is a PDF, which cannot be read; copy the reviews into a text file instead")
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return io.TextIOWrapper(stream, "utf-32")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return io.TextIOWrapper(stream, "utf-16")
+    if b"\0" not in start:
+        return io.TextIOWrapper(stream, "utf-8-sig", errors="rammer-windows-1252")
+    for encoding, high, low in (("utf-16-le", start[1::2], start[::2]), ("utf-16-be", start[::2], start[1::2])):
+        if high.count(0) > len(high) / 2 and 0 not in low[:16]:
+            return io.TextIOWrapper(stream, encoding)
+    raise InputError(f"{name}: is a binary file, not text")
+
+
+def _visible(path: Path) -> bool:
+    return not any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db", "desktop.ini") for part in path.parts)

@@ -1,0 +1,44 @@
+"""PeerSum records: the authors' JSON, their columnar Hub copy, a built dataset, and `rammer show --json`."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import IO, Any
+
+from rammer.readers import venues
+from rammer.readers.fields import parse_score
+from rammer.readers.reading import Reading, ReadOptions, guessed
+from record_rammer import ABSENT, from_record, nested_reviews
+from scale_rammer import FIVE_POINT, TEN_POINT, guess_scale
+
+
+def detect(value: Mapping[str, Any]) -> bool:
+    return "review_contents" in value or ("reviews" in value and bool({"paper_id", "paper_abstract"} & value.keys()))
+
+
+def read_record(record: Mapping[str, Any], options: ReadOptions) -> Reading:
+    listed = nested_reviews(record)
+    reviews = list({(str(r.get("review_id") or i), str(r.get("comment"))): r for i, r in enumerate(listed)}.values())
+    ratings, confidences = (
+        [score for review in reviews if (score := parse_score(review.get(key))) not in (None, ABSENT)]
+        for key in ("rating", "confidence")
+    )
+    record, notices = {**record, "reviews": reviews}, []
+    if options.scale:
+        record["rating_scale"] = asdict(options.scale)
+    elif not record.get("rating_scale"):
+        venue, year, _ = venues.split_id(str(record.get("paper_id")))
+        scale = venues.known_scale(venue, year, ratings) or guess_scale(ratings)
+        record["rating_scale"] = asdict(scale)
+        if not all(rating in TEN_POINT for rating in ratings):  # PeerSum's own scale
+            notices.append(guessed(scale))
+    if not record.get("confidence_scale"):
+        record["confidence_scale"] = asdict(guess_scale(confidences, first=FIVE_POINT))
+    return Reading(from_record(record), left_out=+Counter(repeated=len(listed) - len(reviews)), notices=notices)
+
+
+def parquet_rows(stream: IO[bytes]) -> Iterator[dict[str, Any]]:
+    import pyarrow.parquet as pq  # slow to import
+
+    for batch in pq.ParquetFile(stream).iter_batches(batch_size=64):
+        yield from batch.to_pylist()

@@ -1,0 +1,1 @@
+"""Training: recipes, and the `Seq2SeqTrainer` run that follows one."""

@@ -1,0 +1,103 @@
+"""A recipe: a TOML file that says what to train, on what and how, and overrides of it."""
+
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from rammer.errors import InputError
+from rammer.readers.files import as_text, open_file
+
+RECIPES = Path(__file__).parent / "recipes"
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    max_threads: int = 0  # of the training split, drawn by the seed; 0 means all
+    max_validation_threads: int = 64  # used when `trainer.eval_strategy` is set; 0 means all
+    max_input_tokens: int = 4096  # while training; drafting has `model.max_input_tokens`
+    min_target_words: int = 0
+    max_target_words: int = 0  # 0 means no limit
+    header_dropout: float = 0.2  # share of items without headers, which teach the encoder's three heads
+    score_dropout: float = 0.1  # share of items whose headers name writers but give no scores
+    steer_rate: float = 0.4  # share of items that are told the true decision
+
+
+@dataclass(frozen=True)
+class OptimizerSettings:
+    beta_learning_rate: float = 5e-3
+    frozen_encoder_layers: int = 0  # counted from the input; their beta keeps its starting value
+
+
+@dataclass(frozen=True)
+class Recipe:
+    backbone: str  # a BART checkpoint: Hub id or folder
+    dataset: str  # a folder written by `rammer dataset build`
+    output_dir: str
+    backbone_id: str = ""  # what the adapter names as its base, when `backbone` is a local copy of a Hub model
+    use_lora: bool = True  # false trains every weight
+    data: DataSettings = DataSettings()
+    optimizer: OptimizerSettings = OptimizerSettings()
+    model: dict[str, Any] = field(default_factory=dict)  # RammerConfig
+    lora: dict[str, Any] = field(default_factory=dict)  # peft.LoraConfig
+    trainer: dict[str, Any] = field(default_factory=dict)  # Seq2SeqTrainingArguments
+    generation: dict[str, Any] = field(default_factory=dict)  # GenerationConfig
+
+
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+    """Read a recipe file, or a built-in recipe by name. An override looks like `trainer.learning_rate=1e-4`."""
+    path = Path(name) if Path(name).is_file() else RECIPES / f"{name}.toml"
+    if not path.is_file():
+        built_in = ", ".join(sorted(recipe.stem for recipe in RECIPES.glob("*.toml")))
+        raise InputError(f"{name}: no such file, and not a built-in recipe ({built_in})")
+    try:
+        with open_file(str(path)) as stream:
+            values = tomllib.loads(as_text(name, stream).read())
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise InputError(f"{name}: not valid TOML: {error}") from None
+    for override in overrides:
+        _apply(values, override)
+    for section, settings in (("data", DataSettings), ("optimizer", OptimizerSettings)):
+        values[section] = _build(settings, values.get(section, {}), f"{name}: [{section}]")
+    recipe: Recipe = _build(Recipe, values, f"{name}:")
+    return recipe
+
+
+def check_keys(given: Iterable[str], known: Iterable[str], where: str) -> None:
+    """A misspelt setting would otherwise be ignored for hours."""
+    known = list(known)
+    for key in given:
+        if key not in known:
+            hint = "".join(f"; did you mean `{match}`?" for match in get_close_matches(key, known, n=1))
+            raise InputError(f"{where} has no setting `{key}`{hint}")
+
+
+def _apply(values: dict[str, Any], override: str) -> None:
+    path, equals, text = override.removeprefix("--").partition("=")
+    *sections, key = path.replace("-", "_").split(".")
+    for section in sections:
+        values = values.setdefault(section, {}) if isinstance(values, dict) else values
+    if not equals or not isinstance(values, dict):
+        raise InputError(f"{override}: an override looks like dataset=peersum or trainer.learning_rate=1e-4")
+    try:
+        values[key] = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        values[key] = {"True": True, "False": False}.get(text, text)
+    if not sections and key in ("backbone", "backbone_id", "dataset", "output_dir"):
+        values[key] = text  # a folder may be named 2024
+
+
+def _build(settings: Any, values: Any, where: str) -> Any:
+    if not isinstance(values, Mapping):
+        raise InputError(f"{where} must be a table")
+    types = {setting.name: getattr(setting.type, "__origin__", setting.type) for setting in fields(settings)}
+    check_keys(values, types, where)
+    for key, value in values.items():
+        if not isinstance(value, int | float if types[key] is float else types[key]):
+            raise InputError(f"{where} `{key}` must be of type {types[key].__name__}, got {value!r}")
+    try:
+        return settings(**values)
+    except TypeError:
+        raise InputError(f"{where} a recipe needs `backbone`, `dataset` and `output_dir`") from None

@@ -1,0 +1,51 @@
+"""Which weights a run trains, and at what rates."""
+
+import re
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from torch import nn
+from transformers import Seq2SeqTrainingArguments
+
+from modeling_rammer import RammerForConditionalGeneration
+from rammer.errors import InputError
+from rammer.training.recipe import Recipe
+
+
+def make_trainable(model: RammerForConditionalGeneration, recipe: Recipe) -> Any:
+    """The model itself, or with LoRA on its linear layers and beta, heads and layer norms trained whole."""
+    frozen_layers = recipe.optimizer.frozen_encoder_layers
+    if not 0 <= frozen_layers <= model.config.encoder_layers:
+        raise InputError(
+            f"`frozen_encoder_layers` must be from 0 to {model.config.encoder_layers}, got {frozen_layers}"
+        )
+
+    def frozen(name: str) -> bool:
+        if layer := re.match(r"model\.encoder\.layers\.(\d+)", name):
+            return int(layer[1]) < frozen_layers
+        return frozen_layers > 0 and name.startswith(("model.encoder.", "model.shared"))
+
+    if not recipe.use_lora:
+        for name, parameter in model.named_parameters():
+            parameter.requires_grad_(not frozen(name))
+        return model
+
+    modules = [(name, m) for name, m in model.named_modules() if name.startswith("model.") and not frozen(name)]
+    whole = [name for name, m in modules if isinstance(m, nn.LayerNorm) or name.endswith("relation_weights")]
+    linear = [name for name, m in modules if isinstance(m, nn.Linear)]
+    adapter = LoraConfig(**{"target_modules": linear, "modules_to_save": ["heads", *whole], **recipe.lora})
+    return get_peft_model(model, adapter)
+
+
+def make_optimizer(model: nn.Module, arguments: Seq2SeqTrainingArguments, beta_rate: float) -> torch.optim.Optimizer:
+    """AdamW. Beta, a few numbers that must travel far, has its own rate; only matrices decay."""
+    trained = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
+    betas = [trained.pop(name) for name in list(trained) if name.endswith(".beta")]
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in trained.values() if p.ndim > 1], "weight_decay": arguments.weight_decay},
+        {"params": [p for p in trained.values() if p.ndim <= 1]},
+        {"params": betas, "lr": beta_rate},
+    ]
+    moments = (arguments.adam_beta1, arguments.adam_beta2)
+    return torch.optim.AdamW(groups, arguments.learning_rate, moments, arguments.adam_epsilon, weight_decay=0)
