@@ -29,7 +29,8 @@ class SharedCrossAttention(BartAttention):
         self, hidden_states: Tensor, *args: Any, shared_memory: SharedMemory | None = None, **kwargs: Any
     ) -> tuple[Tensor, Tensor | None]:
         if shared_memory is None:
-            return super().forward(hidden_states, *args, **kwargs)
+            stock: tuple[Tensor, Tensor | None] = super().forward(hidden_states, *args, **kwargs)
+            return stock
         if self.layer_idx not in shared_memory.projections:
             shared_memory.projections[self.layer_idx] = [
                 (self._heads(self.k_proj(thread)).contiguous(), self._heads(self.v_proj(thread)).contiguous())

@@ -10,7 +10,6 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -18,13 +17,13 @@ import datasets
 
 from rammer import __version__
 from rammer.dataset.manifest import DATASET_FORMAT
-from rammer.dataset.rows import CONFIGS, SCHEMA, SPLITS
+from rammer.dataset.rows import CONFIGS, SCHEMA, SPLITS, configs_of
 from rammer.dataset.samples import Samples
 from rammer.errors import InputError
 from rammer.readers import files
+from rammer.readers.files import Paths
 
 VERSION = datasets.Version(f"{DATASET_FORMAT}.0.0")
-Paths = str | Path | Sequence[str | Path]
 
 
 @dataclass
@@ -43,13 +42,14 @@ class PeerSum(datasets.GeneratorBasedBuilder):
     config: PeerSumConfig
 
     def __init__(self, *args: Any, dumps: Paths = (), splits_from: Paths = (), **kwargs: Any) -> None:
-        found, labels = _files(dumps or kwargs.pop("data_dir", None) or ()), _files(splits_from)
+        found = tuple(files.expand(dumps or kwargs.pop("data_dir", None) or ()))
+        labels = tuple(files.expand(splits_from))
         if not found:
             raise InputError("PeerSum needs `dumps`: the files or folders to build from")
         digest = hashlib.sha256(__version__.encode())
         for path in found + labels:
             with files.open_file(path) as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())  # type: ignore[arg-type]
+                digest.update(hashlib.file_digest(stream, "sha256").digest())  # type: ignore[call-overload]
         kwargs["config_name"] = kwargs.get("config_name") or self.DEFAULT_CONFIG_NAME
         super().__init__(*args, dumps=found, splits_from=labels, fingerprint=digest.hexdigest(), **kwargs)
 
@@ -62,7 +62,7 @@ class PeerSum(datasets.GeneratorBasedBuilder):
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         self._scratch = TemporaryDirectory()  # deleted with the builder
-        self._samples = Samples(self.config.dumps, Path(self._scratch.name), splits_from=self.config.splits_from)
+        self._samples = Samples(self.config.dumps, self._scratch.name, splits_from=self.config.splits_from)
         if self._samples.tally.errors:
             raise InputError(*self._samples.tally.errors)
         present = {split for split, row in self._samples if self._wanted(row)}
@@ -74,8 +74,4 @@ class PeerSum(datasets.GeneratorBasedBuilder):
         yield from enumerate(row for found, row in self._samples if found == split and self._wanted(row))
 
     def _wanted(self, row: dict[str, Any]) -> bool:
-        return self.config.name == "all" or row["conflict"] == (self.config.name == "conflict")
-
-
-def _files(paths: Paths) -> tuple[str, ...]:
-    return tuple(files.expand([paths] if isinstance(paths, str | Path) else paths))
+        return self.config.name in configs_of(row)

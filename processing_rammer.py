@@ -1,6 +1,7 @@
 """From threads to tensors: headers, the token budget, segments, relations, steering and training targets."""
 
 import bisect
+import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -79,8 +80,7 @@ class RammerProcessor(ProcessorMixin):
 
     @classmethod
     def from_config(cls, config: Any, tokenizer: Any) -> "RammerProcessor":
-        names = ("max_input_tokens", "max_target_tokens", "max_position_embeddings", "positions", "budget_rule")
-        names += ("separator_token", "headers", "steering")
+        names = list(inspect.signature(cls.__init__).parameters)[2:-1]  # between `tokenizer` and `kwargs`
         return cls(tokenizer, **{name: getattr(config, name) for name in names})
 
     def __call__(

@@ -17,6 +17,8 @@ class Scale:
     accept_line: float
 
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():  # so that 1 and 1.0 give the same record
+            object.__setattr__(self, name, float(value))
         if not (math.isfinite(self.high - self.low) and self.low < self.accept_line < self.high):
             raise ValueError(
                 f"a scale needs low < accept_line < high, got {self.low:g}, {self.accept_line:g}, {self.high:g}"

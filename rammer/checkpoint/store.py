@@ -37,6 +37,8 @@ def save_checkpoint(folder: Path, model: Any, processor: RammerProcessor, recipe
             model.save_pretrained(partial)
             processor.tokenizer.save_pretrained(partial)
         settings = {key: value for key, value in asdict(recipe).items() if key not in ("dataset", "output_dir")}
-        settings["backbone"] = settings.pop("backbone_id") or recipe.backbone
+        settings["backbone"] = settings.pop("backbone_id") or (
+            Path(recipe.backbone).name if Path(recipe.backbone).exists() else recipe.backbone  # the recipe gets shared
+        )
         (partial / RECIPE).write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
         (partial / TRAINING_IDS).write_text("".join(f"{paper_id}\n" for paper_id in sorted(ids)), encoding="utf-8")

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from rammer import __version__, atomic
 from rammer.dataset.card import dataset_card
 from rammer.dataset.manifest import DATASET_FORMAT, MANIFEST, is_built_dataset
-from rammer.dataset.rows import CONFIGS, SCHEMA, SPLITS
+from rammer.dataset.rows import CONFIGS, SCHEMA, SPLITS, configs_of
 from rammer.dataset.samples import PUBLIC_ONLY, Samples
 from rammer.errors import InputError
 from rammer.readers import Audience, ReadOptions
@@ -73,7 +73,7 @@ def build(
     own = ("data", "README.md", MANIFEST)
     with atomic.replacing_folder(out, "a built dataset", is_built_dataset, own) as folder, ExitStack() as stack:
         scratch = stack.enter_context(TemporaryDirectory(prefix=".", dir=folder))
-        samples = Samples(paths, Path(scratch), options, splits_from, processes, progress)
+        samples = Samples(paths, scratch, options, splits_from, processes, progress)
         tally = samples.tally
         if not samples:
             reasons = ", ".join(f"{count} with {reason}" for reason, count in (+tally.forums_left_out).items())
@@ -86,7 +86,7 @@ def build(
         venues: Counter[str] = Counter()
         for split, row in tqdm(samples, "writing", unit=" rows", disable=None if progress else True):
             venues[f"{row['venue']} {row['year'] or ''}".strip()] += 1
-            for config in ("all", "conflict" if row["conflict"] else "non-conflict"):
+            for config in configs_of(row):
                 if (config, split) not in parts:
                     parts[config, split] = _Part(folder / "data" / config / split)
                     stack.callback(parts[config, split].writer.close)

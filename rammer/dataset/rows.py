@@ -69,3 +69,7 @@ def to_row(thread: Thread) -> dict[str, Any]:
         "accepted": thread.accepted,
         "conflict": thread.is_conflict,
     }
+
+
+def configs_of(row: dict[str, Any]) -> tuple[str, str]:
+    return "all", "conflict" if row["conflict"] else "non-conflict"

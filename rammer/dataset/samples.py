@@ -38,14 +38,14 @@ class Samples:
     def __init__(
         self,
         paths: Sequence[str | Path],
-        scratch: Path,
+        scratch: str | Path,
         options: ReadOptions = PUBLIC_ONLY,
         splits_from: Sequence[str | Path] = (),
         processes: int = 1,
         progress: bool = False,
     ) -> None:
         self.sources = list(dict.fromkeys(files.expand(paths)))
-        self.shards = [scratch / f"{number}.pickle" for number in range(len(self.sources))]
+        self.shards = [Path(scratch, f"{number}.pickle") for number in range(len(self.sources))]
         self.tally = Tally()
         self.best: dict[str, tuple[bool, int, int, int]] = {}  # forum: (labelled, posts, -shard, -place)
         # One process keeps standard input, a login and the progress bar; several share out the files.

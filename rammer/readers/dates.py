@@ -13,7 +13,7 @@ def parse_date(text: str, latest: bool = False) -> int | None:
 
     `latest` gives the end of that minute or day, so that a review of the same date counts as earlier.
     """
-    if match := re.match(r"(\d{4})-(\d\d)-(\d\d)", text):
+    if match := re.match(r"(\d{4})[-/](\d\d)[-/](\d\d)", text):
         year, month, day = map(int, match.groups())
     elif (match := re.match(r"(\d\d?) ([A-Z][a-z]{2})[a-z]* (\d{4})", text)) and match[2] in MONTHS:
         year, month, day = int(match[3]), MONTHS.index(match[2]) + 1, int(match[1])

@@ -1,27 +1,21 @@
 """Send each file, and each value in it, to the reader for its format."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import text_rammer
 from rammer.errors import InputError
-from rammer.readers import easychair, files, hotcrp, openreview, page, peerread, peersum, table
+from rammer.readers import easychair, files, hotcrp, openreview, page, peersum, table
+from rammer.readers.files import Paths
 from rammer.readers.jsonstream import JsonStream
-from rammer.readers.note import Note, is_note
-from rammer.readers.reading import Reading, ReadOptions, guessed
-from rammer.readers.spool import NoteSpool
+from rammer.readers.reading import UNKNOWN, Reading, ReadOptions, Result, attempt, guessed
+from rammer.readers.values import read_values
 from thread_rammer import Thread
 
-Paths = str | Path | Iterable[str | Path]
-Result = Reading | InputError
 MAX_TEXT_FILE = 64_000_000  # characters; these formats are read whole
 LOOKS_LIKE_JSON = re.compile(r'[\s\ufeff]*(\{\s*("|\}|$)|\[\s*([\[{\]]|$))')
-UNKNOWN = "not a format that Rammer reads"
 HINT = "to type or paste reviews, start each with a line like `== Reviewer 1 (rating 6/10)`"
 
 
@@ -34,7 +28,7 @@ def read(
     paths: Paths, options: ReadOptions | None = None, on_error: Callable[[InputError], None] | None = None
 ) -> Iterator[Reading]:
     """Each thread, with what was left out or guessed. With `on_error`, bad input goes to it and reading goes on."""
-    for path in files.expand([paths] if isinstance(paths, str | Path) else paths):
+    for path in files.expand(paths):
         for result in _read_path(path, options or ReadOptions()):
             if isinstance(result, Reading):
                 yield result
@@ -49,7 +43,7 @@ def _read_path(path: str, options: ReadOptions) -> Iterator[Result]:
         if re.match(r"https?://", path, re.I):
             from rammer.dataset.download import fetch_forum  # needs an extra
 
-            yield _attempt(path, partial(openreview.read_forum, openreview.unwrap(fetch_forum(path)), options))
+            yield attempt(path, partial(openreview.read_forum, openreview.unwrap(fetch_forum(path)), options))
             return
         with files.open_file(path) as opened:
             for name, stream in files.unpack("standard input" if path == "-" else path, opened):
@@ -66,20 +60,20 @@ def _read_path(path: str, options: ReadOptions) -> Iterator[Result]:
 def _read_stream(name: str, stream: IO[bytes], options: ReadOptions) -> Iterator[Result]:
     if files.head(stream).startswith(b"PAR1"):
         try:
-            yield from _read_values(name, "row", enumerate(peersum.parquet_rows(stream), 1), options)
+            yield from read_values(name, "row", enumerate(peersum.parquet_rows(stream), 1), options)
         except ValueError as error:  # pyarrow's errors
             raise InputError(f"{name}: not readable as Parquet: {error}") from None
         return
     text = files.as_text(name, stream)
     start = text.read(1 << 16)
     if LOOKS_LIKE_JSON.match(start):
-        yield from _read_values(name, "line", JsonStream(name, text, start), options)
+        yield from read_values(name, "line", JsonStream(name, text, start), options)
         return
     whole = start + text.read(MAX_TEXT_FILE)
     if len(whole) > MAX_TEXT_FILE:
         raise InputError(f"{name}: over the limit of {MAX_TEXT_FILE:,} characters for a text or CSV file")
     if LOOKS_LIKE_JSON.match(whole):
-        yield from _read_values(name, "line", JsonStream(name, text, whole), options)
+        yield from read_values(name, "line", JsonStream(name, text, whole), options)
     else:
         yield from _read_text(name, whole, options)
 
@@ -104,76 +98,4 @@ def _read_text(name: str, text: str, options: ReadOptions) -> Iterator[Result]:
     except ValueError as error:
         raise InputError(f"{name}{',' if str(error).startswith(('line ', 'row ')) else ':'} {error}") from None
     for forum in forums:
-        yield _attempt(f"{name}, paper {forum.id}" if forum.id else name, partial(forum.read, options))
-
-
-def _read_values(name: str, unit: str, values: Iterable[tuple[int, Any]], options: ReadOptions) -> Iterator[Result]:
-    """Records and whole forums are given at once. Loose notes wait: more of their forum may follow."""
-    known = damaged = False
-    with closing(NoteSpool()) as spool:
-        for number, value in values:
-            place = f"{name}, {unit} {number}"
-            try:
-                if isinstance(value, InputError):
-                    raise value
-                readers = _readers_for(value, spool, options)
-            except OverflowError as error:
-                raise InputError(f"{place}: {error}") from None
-            except (ValueError, RecursionError) as error:
-                damaged = True
-                yield error if isinstance(error, InputError) else InputError(f"{place}: {error}")
-                if not known and str(error).startswith(UNKNOWN):
-                    return  # some other kind of file: one message is enough
-                continue
-            known = known or bool(readers or spool.counts)
-            yield from (_attempt(place, reader) for reader in readers)
-        if damaged and spool.counts:
-            raise InputError(f"{name}: its loose notes were not used, since any forum among them may lack a note")
-        for notes in spool.forums():
-            yield _attempt(f"{name}, forum {notes[0].forum}", partial(openreview.read_forum, notes, options))
-    if not known and not damaged:
-        raise InputError(f"{name}: holds no threads")
-
-
-def _readers_for(value: Any, spool: NoteSpool, options: ReadOptions) -> list[Callable[[], Reading]]:
-    if isinstance(value, Mapping) and not is_note(value) and not isinstance(value.get("notes"), list):
-        record = _lower_keys(value)
-        if peersum.detect(record):
-            return [partial(peersum.read_record, record, options)]
-        if peerread.detect(record):
-            return [partial(peerread.forum(record).read, options)]
-        raise ValueError(f"{UNKNOWN}: a JSON object with {', '.join(map(repr, list(value)[:4])) or 'no keys'}")
-    if not isinstance(value, Mapping | list):
-        raise ValueError(f"{UNKNOWN}: expected a JSON object, got {value!r:.40}")
-
-    by_forum: defaultdict[str, list[Note]] = defaultdict(list)
-    for note in openreview.unwrap(value):
-        by_forum[note.forum].append(note)
-    readers: list[Callable[[], Reading]] = []
-    for notes in by_forum.values():
-        if (
-            len(notes) > 1
-            and any(note.id == note.forum for note in notes)
-            and (len(by_forum) == 1 or notes[0].raw.get("details"))
-        ):
-            readers.append(partial(openreview.read_forum, notes, options))
-        else:
-            for note in notes:
-                spool.add(note)
-    return readers
-
-
-def _lower_keys(record: Mapping[str, Any]) -> dict[str, Any]:
-    lowered = {key.lower(): value for key, value in record.items()}
-    if isinstance(reviews := lowered.get("reviews"), list):
-        lowered["reviews"] = [{k.lower(): v for k, v in r.items()} if isinstance(r, Mapping) else r for r in reviews]
-    return lowered
-
-
-def _attempt(place: str, reader: Callable[[], Reading]) -> Result:
-    try:
-        reading = reader()
-    except ValueError as error:
-        return InputError(f"{place}: {error}")
-    reading.source = place
-    return reading
+        yield attempt(f"{name}, paper {forum.id}" if forum.id else name, partial(forum.read, options))

@@ -17,7 +17,7 @@ VERDICTS = ("decision", "final_decision", "recommendation")
 # Checkboxes and bookkeeping rather than discussion.
 FORM = re.compile(
     r"title|venue(id)?|pdf|paperhash|bibtex|license|experience_assessment|review_assessment_.*|code_of_.*"
-    r"|first_time_reviewer|flag_for_.*|.*acknowledge?ment.*|.*confirmation.*|.*certification.*|(.*_)?e_?mail(_.*)?"
+    r"|first_time_reviewer|time_spent.*|flag_for_.*|.*acknowledge?ment.*|.*confirmation.*|.*certification.*|(.*_)?e_?mail(_.*)?"
     r"|(reviewer_|author_)?names?|author_identity_guess|(impact_of_)?knowledge_of_.*"
 )
 PROSE = re.compile(

@@ -18,6 +18,7 @@ from rammer.errors import InputError
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh": bz2.open}
 DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, UnicodeError)
 MAX_WRAPPINGS = 4
+Paths = str | Path | Iterable[str | Path]
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -28,9 +29,9 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("rammer-windows-1252", _as_windows_1252)
 
 
-def expand(paths: Iterable[str | Path]) -> Iterator[str]:
+def expand(paths: Paths) -> Iterator[str]:
     """Each file named, and each file under each folder named, in order of name. Hidden files are passed over."""
-    for path in map(str, paths):
+    for path in map(str, [paths] if isinstance(paths, str | Path) else paths):
         folder = Path(path)
         if path == "-" or not folder.is_dir():
             yield path

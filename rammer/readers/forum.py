@@ -77,8 +77,12 @@ def signature_of(name: str) -> str:
     return f"~{field_key(name)}" if field_key(name) else ""
 
 
-def review_content(sections: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Note content from (heading, text) pairs: scores and confidential remarks apart, all else kept as text."""
+def review_content(sections: Iterable[tuple[str, str]], sure: bool = True) -> dict[str, str]:
+    """Note content from (heading, text) pairs: scores and confidential remarks apart, all else kept as text.
+
+    Not `sure` means that a writer's own heading can look like the form's next field. Then only a field addressed
+    to the authors ends the confidential remarks.
+    """
     content: dict[str, str] = {}
     parts: dict[str, list[str]] = {"review": [], "confidential_remarks": []}
     confidential = False
@@ -88,10 +92,8 @@ def review_content(sections: Iterable[tuple[str, str]]) -> dict[str, str]:
         if is_score and (RATING.fullmatch(key) or CONFIDENCE.fullmatch(key)) and key not in content:
             content[key] = " ".join(text.split())
             continue
-        # A heading inside the confidential remarks looks like the next field, so only a field for authors ends them.
-        confidential = bool(CONFIDENTIAL.search(key)) or (
-            confidential and not re.search(r"(to|for)_(the_)?author", key)
-        )
+        continued = confidential and not (sure or re.search(r"(to|for)_(the_)?author", key))
+        confidential = continued or bool(CONFIDENTIAL.search(key))
         if text:
             named = key not in ("", "review", "comment", "comments", "text", "rebuttal")
             parts["confidential_remarks" if confidential else "review"].append(f"{heading}: {text}" if named else text)

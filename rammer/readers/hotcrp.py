@@ -53,7 +53,8 @@ def forums(text: str) -> Iterator[Forum]:
         if match["letter"]:
             signature = f"Reviewer_{match['letter'].upper()}"
             signatures[forum.id, signature_of(details.get("Reviewer", ""))] = signature
-            forum.add("Official_Review", signature, review_content(_sections(body, forum)), note_id=match["letter"])
+            content = review_content(_sections(body, forum), sure=False)
+            forum.add("Official_Review", signature, content, note_id=match["letter"])
         elif match["response"]:
             responses[forum.id] = forum.add("Official_Comment", "Authors", {"comment": body.strip()})
         elif not match["number"]:

@@ -16,9 +16,9 @@ from rammer.readers.reading import NESTING_GUESSED, Audience
 
 MODIFIED = r"(?: ?\(modified: [^)\n]{1,40}\))?"
 DETAILS = re.compile(
-    rf"^[ \t]*(?:(?P<kind>[A-Z][A-Za-z -]{{2,60}}?) ?by (?P<by>[^\n]{{1,200}}?) ?(?P<date>{DAY_AND_TIME}){MODIFIED}"
-    r"(?P<readers> ?(?:Everyone|[A-Z][^\n.]{0,400}))?(?:\[?Revisions[^\n]*)?"
-    rf"|(?P<old_date>{DAY_AND_TIME}){MODIFIED}(?P<old_kind>[^\n]{{1,120}}?)Readers:(?P<old_readers>[^\n]*))[ \t]*$",
+    r"^[ \t]*(?:(?P<kind>[A-Z][A-Za-z-]{1,30}?(?: [A-Z][A-Za-z-]{0,30}?){0,7}) ?by (?P<by>[^\n]{1,200}?) ?"
+    rf"(?P<date>{DAY_AND_TIME}){MODIFIED}(?P<readers> ?(?:Everyone|[A-Z][^\n.]{{0,400}}))(?:\[?Revisions[^\n]*)?"
+    rf"|(?P<old_date>{DAY_AND_TIME}){MODIFIED}\n?(?P<old_kind>[^\n]{{1,120}}?)Readers:(?P<old_readers>[^\n]*))[ \t]*$",
     re.M,
 )
 FURNITURE = re.compile(
@@ -106,7 +106,9 @@ def _read_paper(forum: Forum, text: str) -> None:
             lines[0] if button is None else lines[button].split("Download PDF")[0] or lines[max(button - 1, 0)]
         )
     if venue := re.search(
-        r"(?:Submitted to |^)([A-Z]\w+ 20\d\d) ?(?:Conference|Poster|Oral|Spotlight|$)", text, re.M | re.I
+        r"(?:Submitted to |^)([A-Z]\w+ 20\d\d) ?(?:Conference|Poster|Oral|Spotlight|Everyone|Readers|$)",
+        text,
+        re.M | re.I,
     ):
         forum.venue = venue[1]
     forum.abstract = abstract or forum.abstract
@@ -130,7 +132,7 @@ def _content(body: str, is_outcome: bool) -> dict[str, str]:
             sections.append((match["name"], text))
         else:
             sections.append(("", match[0]))
-    return review_content(sections)
+    return review_content(sections, sure=False)
 
 
 def _outcome_fields(fields: list[tuple[re.Match[str], str]]) -> dict[str, str]:

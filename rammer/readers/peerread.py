@@ -16,7 +16,8 @@ def detect(value: Mapping[str, Any]) -> bool:
 
 
 def forum(paper: Mapping[str, Any]) -> Forum:
-    result = Forum(*(str(paper.get(key) or "") for key in ("id", "conference", "title", "abstract")))
+    paper_id, venue, title, abstract = (str(paper.get(key) or "") for key in ("id", "conference", "title", "abstract"))
+    result = Forum(paper_id, venue, title, abstract)
     if not all(isinstance(review, Mapping) and "comments" in review for review in paper["reviews"]):
         raise ValueError("each of `reviews` must be an object with `comments`")
     authors = paper.get("authors") or []
@@ -33,6 +34,8 @@ def forum(paper: Mapping[str, Any]) -> Forum:
             result.left_out["repeated"] += 1
             continue
         seen.add(identity)
+        if date and parse_date(date) is None:
+            result.notice("a date is not like 2017-02-06 or 06 Feb 2017, so late notes could not be told apart")
         if flagged or signer.endswith(" pcs"):
             parts = DECISION_AND_COMMENT.fullmatch(text.strip())
             verdict = parts[1] if parts else _verdict(paper)

@@ -1,9 +1,11 @@
 """What every reader takes and returns."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from rammer.errors import InputError
 from scale_rammer import Scale
 from thread_rammer import Thread
 
@@ -33,8 +35,20 @@ class Reading:
     notices: list[str] = field(default_factory=list)
 
 
+Result = Reading | InputError
+UNKNOWN = "not a format that Rammer reads"
 NESTING_GUESSED = "who replies to whom is a guess: this format does not record it"
 
 
 def guessed(scale: Scale) -> str:
     return f"the rating scale is a guess: {scale}, accepting above {scale.accept_line:g}; state it with --scale"
+
+
+def attempt(place: str, reader: Callable[[], Reading]) -> Result:
+    """The reading, or its error as a value, so that one bad thread does not end a batch."""
+    try:
+        reading = reader()
+    except ValueError as error:
+        return InputError(f"{place}: {error}")
+    reading.source = place
+    return reading

@@ -25,10 +25,10 @@ COLUMNS = {
     "name": r"(reviewer|referee)(_?(name|id|alias|number|no))?|name|alias|signature",
     "rating": RATING.pattern,
     "confidence": CONFIDENCE.pattern,
-    "": r".*(e_?mail|date|time|_name|_id|_number|round|count|status)s?"
-    r"|(num|number|missing|min|max|average)_.*|.*contact.*",
+    "unread": r".*(e_?mail|date|time|_name|_id|_number|round|count|status)s?|.*contact.*|authors?|keywords",
 }
-CONSOLE = {"num_reviewers", "num_submitted_reviewers", "missing_reviewers", "average_rating", "reviewer_contact_info"}
+CONSOLE = {"num_reviewers", "num_submitted_reviewers", "missing_reviewers", "reviewer_contact_info"}
+PROSE_WORDS = 8  # a column of an unknown name is review text if a cell has this many words
 HEADER_WITHIN = 12  # rows: a title and notes may stand above it
 
 
@@ -46,30 +46,36 @@ def forums(text: str) -> Iterator[Forum]:
             f"row {skip}: this is the chair console's export, which lists scores but no review text; "
             "copy the forum's page into a text file, or use `rammer dataset download`"
         )
-    unused = [heading for heading, kind in zip(headings, kinds, strict=True) if not kind and heading.strip()]
+    rows = [(line, row) for line, row in islice(_rows(text, delimiter, strict=True), skip, None) if row != headings]
+    for _, row in rows:
+        for column, cell in enumerate(row[: len(kinds)]):
+            if not kinds[column] and len(cell.split(maxsplit=PROSE_WORDS)) >= PROSE_WORDS:
+                kinds[column] = "text"
+    if "text" not in kinds:
+        raise ValueError(f"row {skip}: no column holds review text; head one `review`")
+
     papers: dict[str, Forum] = {}
     key = ""
-    for line, row in islice(_rows(text, delimiter, strict=True), skip, None):
-        if not any(cell.strip() for cell in row) or row == headings:
-            continue
+    for line, row in rows:
         if any(cell.strip() for cell in row[len(headings) :]):
-            raise ValueError(
-                f"line {line}: {len(row)} cells under {len(headings)} headings; is a quotation mark missing?"
-            )
+            raise ValueError(f"line {line}: more cells than the {len(headings)} headings; is a quotation mark missing?")
         cells = [(kind, heading, cell.strip()) for kind, heading, cell in zip(kinds, headings, row, strict=False)]
-        named = {kind: cell for kind, _, cell in reversed(cells) if cell}
+        if not (named := {kind: cell for kind, _, cell in reversed(cells) if cell}):
+            continue
         key = named.get("paper") or ("" if "paper" in kinds else named.get("title")) or key  # merged cells are blank
-        if key not in papers:
-            papers[key] = Forum(
-                named.get("paper", ""), notices=[f"columns not read: {', '.join(unused)}"] if unused else []
-            )
+        forum = papers.setdefault(key, Forum(named.get("paper", "")))
         try:
-            _add_row(papers[key], named, [(heading.strip(), cell) for kind, heading, cell in cells if kind == "text"])
+            _add_row(forum, named, [(heading, cell) for kind, heading, cell in cells if kind == "text"])
         except ValueError as error:
             raise ValueError(f"line {line}: {error}") from None
-    if not papers:
-        raise ValueError(f"row {skip}: the table has headings but no rows")
-    yield from papers.values()
+
+    reviewed = [forum for forum in papers.values() if forum.notes or forum.title]  # a "Total" row is no paper
+    if not reviewed:
+        raise ValueError(f"row {skip}: the table has headings but no reviews")
+    reviewed[0].left_out["row without a review"] += len(papers) - len(reviewed)
+    if unread := [name for name, kind in zip(headings, kinds, strict=True) if kind in ("", "unread") and name.strip()]:
+        reviewed[0].notice(f"columns not read: {', '.join(unread)}")
+    yield from reviewed
 
 
 def _add_row(forum: Forum, named: dict[str, str], texts: list[tuple[str, str]]) -> None:
@@ -108,7 +114,7 @@ def _add_row(forum: Forum, named: dict[str, str], texts: list[tuple[str, str]]) 
 
 
 def _kind(heading: str) -> str:
-    """What a column holds: a key of COLUMNS, "text", or "" for one that is not read."""
+    """What a column holds: a key of COLUMNS, "text", or "" if its heading does not say."""
     key = field_key(heading)
     if len(key) > 80:
         return ""
@@ -124,9 +130,9 @@ def _find_header(text: str) -> tuple[str, int, list[str]] | None:
         for number, (_, row) in rows:
             if any(len(cell.split()) > 12 for cell in row):
                 continue
-            kinds = {_kind(cell) for cell in row} - {""}
+            kinds = {_kind(cell) for cell in row} - {"", "unread"}
             alone = number == 1 and len(row) == 1 and field_key(row[0]) in ("review", "review_text", "reviews")
-            is_header = alone or ("text" in kinds and len(kinds) > 1) or CONSOLE & set(map(field_key, row))
+            is_header = alone or ({"text", "rating"} & kinds and len(kinds) > 1) or CONSOLE & set(map(field_key, row))
             if is_header and len(kinds) + 1 > best:
                 best, found = len(kinds) + 1, (delimiter, number, row)
     return found

@@ -52,7 +52,8 @@ def tree(thread: Thread, width: int, full: bool = False) -> Iterator[str]:
 def _heading(document: Document) -> str:
     scores = (("rating", document.rating), ("confidence", document.confidence))
     details = [f"{name} {score:g}" for name, score in scores if score is not None]
-    details.append(f"{len(document.text.split()):,} words")
+    words = len(document.text.split())
+    details.append(f"{words:,} word{'s' * (words != 1)}")
     if document.orphan:
         details.append("replies to a missing post")
     return f"{document.name} ({', '.join(details)})"

@@ -62,7 +62,9 @@ def cached_first(load: Callable[..., T], name: str, **kwargs: Any) -> T:
     try:
         return load(name, **kwargs)
     except (OSError, ValueError) as error:
-        raise InputError(f"{name}: not a folder, and not downloadable: {str(error).splitlines()[0]}") from None
+        raise InputError(
+            f"{name}: no such folder, and it could not be downloaded: {str(error).splitlines()[0]}"
+        ) from None
 
 
 @contextmanager

@@ -92,7 +92,9 @@ def _apply(values: dict[str, Any], override: str) -> None:
 def _build(settings: Any, values: Any, where: str) -> Any:
     if not isinstance(values, Mapping):
         raise InputError(f"{where} must be a table")
-    types = {setting.name: getattr(setting.type, "__origin__", setting.type) for setting in fields(settings)}
+    types: dict[str, Any] = {
+        setting.name: getattr(setting.type, "__origin__", setting.type) for setting in fields(settings)
+    }
     check_keys(values, types, where)
     for key, value in values.items():
         if not isinstance(value, int | float if types[key] is float else types[key]):

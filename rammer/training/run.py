@@ -38,8 +38,7 @@ class EpochCallback(TrainerCallback):
 def train(recipe: Recipe, callbacks: list[TrainerCallback] | None = None) -> Path:
     """Train, or resume where an earlier run of the same recipe stopped. Returns the finished checkpoint's folder."""
     arguments = _arguments(recipe)
-    if arguments.eval_strategy != "no":
-        require("rouge_score", "evaluate")
+    validation = _validation(recipe) if arguments.eval_strategy != "no" else []
     available = load_split(recipe.dataset, "train")
     threads = select(available, recipe.data, arguments.seed)
     if not threads:
@@ -57,8 +56,6 @@ def train(recipe: Recipe, callbacks: list[TrainerCallback] | None = None) -> Pat
 
     model = make_trainable(base, recipe)
     training = TrainingThreads(threads, recipe.data, arguments.seed)
-    validation = load_split(recipe.dataset, "validation") if arguments.eval_strategy != "no" else []
-    validation = validation[: recipe.data.max_validation_threads or None]
     trainer = Seq2SeqTrainer(
         model,
         arguments,
@@ -92,6 +89,14 @@ def _arguments(recipe: Recipe) -> Seq2SeqTrainingArguments:
         return Seq2SeqTrainingArguments(**usual | recipe.trainer | fixed)
     except (TypeError, ValueError) as error:
         raise InputError(f"[trainer]: {error}") from None
+
+
+def _validation(recipe: Recipe) -> list[Thread]:
+    require("rouge_score", "evaluate")
+    threads = load_split(recipe.dataset, "validation")
+    if not threads:
+        raise InputError(f"{recipe.dataset}: has no validation split, which `trainer.eval_strategy` needs")
+    return threads[: recipe.data.max_validation_threads or None]
 
 
 def _claim(folder: Path, recipe: Recipe, threads: list[Thread]) -> str | None:

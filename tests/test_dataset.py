@@ -1,0 +1,214 @@
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from invented import ROOT, forum, record, review, write_lines
+from loopback import serve
+
+from rammer.dataset.build import build
+from rammer.dataset.load import load_split
+from rammer.dataset.manifest import MANIFEST
+from rammer.dataset.rows import SPLITS, forum_id
+from rammer.errors import InputError
+from rammer.readers import read_threads
+
+
+def forums(numbers, **options):
+    return [{"notes": forum(f"forum_{n:03}", (8, 3 if n % 3 == 0 else 7), **options)} for n in numbers]
+
+
+def splits(folder):
+    return {forum_id(thread): split for split in SPLITS for thread in load_split(folder, split)}
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def dump(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_lines(tmp_path / "dump.jsonl", forums(range(60)))
+
+
+def test_load_dataset_opens_the_result_and_sees_a_rebuild(rammer, dump, tmp_path):
+    from datasets import load_dataset
+
+    cache = {"cache_dir": tmp_path / "cache"}
+    assert rammer("dataset", "build", dump)[0] == 0
+    dataset = load_dataset("peersum", **cache)
+    assert list(dataset) == list(SPLITS)
+    row = dataset["train"][0]
+    assert (row["venue"], row["year"], row["accepted"], row["meta_review"]) == (
+        "iclr",
+        2021,
+        False,
+        "Reviewers differ.",
+    )
+    assert [review["type"] for review in row["reviews"]] == ["official_review", "author_response", "official_review"]
+    assert next(iter(load_dataset("peersum", split="train", streaming=True))) == row
+    for config, count in (("conflict", 20), ("non-conflict", 40)):
+        flags = [flag for part in load_dataset("peersum", config, **cache).values() for flag in part["conflict"]]
+        assert flags == [config == "conflict"] * count
+
+    write_lines(dump, forums(range(60), meta_review="Changed."))
+    assert rammer("dataset", "build", dump)[0] == 0
+    assert set(load_dataset("peersum", **cache)["train"]["meta_review"]) == {"Changed."}
+    assert len(list(tmp_path.glob("peersum/data/all/*"))) == 3
+
+
+def test_the_builder_gives_the_same_rows_and_sees_a_changed_dump(dump, tmp_path):
+    from datasets import load_dataset
+
+    from peersum_dataset import PeerSum
+
+    def built(config):
+        builder = PeerSum(config_name=config, dumps=dump, cache_dir=str(tmp_path / "cache"))
+        builder.download_and_prepare()
+        return builder.as_dataset()
+
+    build([dump], tmp_path / "peersum")
+    for config in ("all", "conflict"):
+        expected = load_dataset("peersum", config, cache_dir=tmp_path / "cache")
+        assert {s: part.to_list() for s, part in built(config).items()} == {s: p.to_list() for s, p in expected.items()}
+    write_lines(dump, forums(range(60), meta_review="Changed."))
+    assert set(built("all")["train"]["meta_review"]) == {"Changed."}
+
+
+def test_splits_follow_the_hash_whatever_else_is_built(dump, tmp_path):
+    other = write_lines(tmp_path / "other.jsonl", forums(range(60, 90), venue="ICLR.cc/2019/Conference"))
+    build([other, dump], tmp_path / "one")
+    buckets = {f"forum_{n:03}": int(hashlib.sha256(b"peersum:forum_%03d" % n).hexdigest(), 16) % 10 for n in range(90)}
+    assert splits(tmp_path / "one") == {key: SPLITS[max(bucket - 7, 0)] for key, bucket in buckets.items()}
+    build([other, dump], tmp_path / "two", processes=2)
+    assert (tmp_path / "two" / MANIFEST).read_text() == (tmp_path / "one" / MANIFEST).read_text()  # holds the hashes
+
+
+def test_the_authors_labels_win(rammer, dump, tmp_path):
+    labels = {f"forum_{n:03}": ("test", "val")[n % 2] for n in range(10)}
+    records = [record([review("r", "A.", "", rating=5)], paper_id=f"iclr_2021_{k}", label=v) for k, v in labels.items()]
+    official = write_lines(tmp_path / "peersum_all.json", records)
+    expected = {key: {"val": "validation"}.get(label, label) for key, label in labels.items()}
+    for arguments in ([official], [dump, official], [dump, "--splits-from", official]):
+        out = rammer("dataset", "build", *arguments)[1]
+        assert splits(tmp_path / "peersum").items() >= expected.items()
+    assert "50 forums: not in --splits-from" in out
+    assert {len(thread.posts) for thread in read_threads(tmp_path / "peersum")} == {3}
+    assert "no record has a `label`" in rammer("dataset", "build", dump, "--splits-from", dump)[2]
+
+
+def test_everything_left_out_is_counted(rammer, tmp_path):
+    whole, private = forum("forum_one"), [note | {"readers": ["V/Authors"]} for note in forum("forum_two")]
+    late = whole[3] | {"id": "late", "tcdate": 2_000_000_000_000}
+    values = [whole[:3] + whole[4:], [*whole, late], private, forum("forum_3rd")[:-1], forum("forum_4th", ratings=())]
+    dump = write_lines(tmp_path / "dump.jsonl", [{"notes": notes} for notes in values])
+    manifest = json.loads(rammer("dataset", "build", dump, "--out", tmp_path / "out", "--json")[1])
+    assert manifest["forums_left_out"] == {
+        "met twice": 1,
+        "no meta-review": 1,
+        "no meta-review among its public notes": 1,
+        "no rated review": 1,
+    }
+    assert manifest["notes_left_out"] == {"written after the meta-review": 1}
+    assert [len(thread.posts) for thread in read_threads(tmp_path / "out")] == [3]  # the fuller copy
+    card = (tmp_path / "out" / "README.md").read_text()
+    assert all(fact in card for fact in ("format_version: 1", "dump.jsonl", "CC BY 4.0", "| forums | met twice | 1 |"))
+
+
+def test_bad_input_costs_only_itself_and_never_an_earlier_build(rammer, dump, tmp_path):
+    (tmp_path / "bad.json").write_text("{")
+    assert rammer("dataset", "build", dump, "bad.json")[0] == 2
+    assert len(splits(tmp_path / "peersum")) == 60
+    before = contents(tmp_path / "peersum")
+    write_lines(dump, forums(range(5)))
+    for arguments in ([dump, "bad.json"], ["bad.json"]):
+        status, _, err = rammer("dataset", "build", *arguments)
+        assert (status, contents(tmp_path / "peersum")) == (2, before)
+        assert "bad.json, line 1" in err
+    assert rammer("dataset", "build", dump, "bad.json", "--skip-bad")[0] == 0
+    assert len(splits(tmp_path / "peersum")) == 5
+    assert "is not a built dataset" in rammer("dataset", "build", dump, "--out", tmp_path)[2]
+
+
+def test_a_killed_build_leaves_the_earlier_dataset_whole(dump, tmp_path):
+    build([dump], tmp_path / "peersum")
+    before = contents(tmp_path / "peersum")
+    command = [sys.executable, "-m", "rammer", "dataset", "build", dump, "-", "--out", tmp_path / "peersum"]
+    with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE) as process:  # it waits for standard input
+        while process.poll() is None and not list(tmp_path.glob(".peersum.partial/*/1.pickle")):
+            time.sleep(0.05)
+        assert process.poll() is None
+        process.kill()
+    assert contents(tmp_path / "peersum") == before
+    build([dump], tmp_path / "peersum")
+    assert sorted(os.listdir(tmp_path)) == ["dump.jsonl", "peersum"]
+
+
+def test_a_newer_format_is_refused(dump, tmp_path):
+    manifest = build([dump], tmp_path / "peersum").manifest
+    (tmp_path / "peersum" / MANIFEST).write_text(json.dumps(manifest | {"format_version": 2}))
+    with pytest.raises(InputError, match="upgrade Rammer"):
+        load_split(tmp_path / "peersum", "train")
+
+
+def test_push_to_hub_uploads_privately_and_drops_old_files(dump, tmp_path):
+    def hub(request):
+        if request.path.endswith("/repos/create"):
+            return 200, {"url": f"{address}/datasets/me/peersum"}
+        if "/preupload/" in request.path:
+            files = json.loads(request.body)["files"]
+            return 200, {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
+        if "/tree/" in request.path:
+            return 200, [{"type": "file", "path": "data/all/old.parquet", "size": 1, "oid": "0"}]
+        return 200, {"commitUrl": f"{address}/datasets/me/peersum/commit/1", "commitOid": "1"}
+
+    with serve(hub) as (address, requests):
+        hub_settings = {
+            "HF_ENDPOINT": address,
+            "HF_TOKEN": "none",
+            "HF_HOME": str(tmp_path / "hf"),
+            "HF_HUB_DISABLE_XET": "1",
+        }
+        command = [sys.executable, "-m", "rammer", "dataset", "build", dump, "--out", tmp_path / "peersum"]
+        environment = os.environ | hub_settings | {"HF_HUB_OFFLINE": "0"}
+        result = subprocess.run(
+            [*command, "--push-to-hub", "me/peersum"], cwd=ROOT, env=environment, capture_output=True
+        )
+    assert result.returncode == 0, result.stderr
+    created = json.loads(requests[0].body)
+    assert created.get("private") or created["visibility"] == "private"
+    changes = [json.loads(line) for r in requests if "/commit/" in r.path for line in r.body.splitlines()]
+    sent = {change["value"]["path"] for change in changes if change["key"] == "file"}
+    assert sent == {path.relative_to(tmp_path / "peersum").as_posix() for path in contents(tmp_path / "peersum")}
+    assert [change["value"]["path"] for change in changes if change["key"] == "deletedFile"] == ["data/all/old.parquet"]
+
+
+def test_stats_by_hand(rammer, tmp_path):
+    reviews = [
+        review("r", "The mice ran far. Good!", rating=2),
+        review("s", "Bad.", rating=8),
+        review("a", "No.", "s", "author"),
+    ]
+    thread = record(reviews, paper_abstract="We prune.", meta_review="A mouse runs quickly.")
+    build([write_lines(tmp_path / "one.json", [thread])], tmp_path / "out")
+    status, out, _ = rammer("dataset", "stats", tmp_path / "out", "--json", "--plot", tmp_path / "plot.png")
+    expected = {
+        "samples": 1,
+        "official review threads per sample": 2,
+        "documents per sample": 4,
+        "sentences per document": 5 / 4,
+        "tokens per document": (3 + 7 + 2 + 2) / 4,
+        "tokens per meta-review": 5,
+        "conflict, %": 100,
+        "novel unigrams, %": 100 / 3,  # of mouse, run and quickly
+        "novel bigrams, %": 50,
+        "novel trigrams, %": 100,
+    }
+    found = json.loads(out)["statistics"]["all"]
+    assert (status, {name: found[name] for name in expected}) == (0, pytest.approx(expected))
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    assert "novel bigrams, %" in rammer("dataset", "stats", tmp_path / "out")[1]

@@ -1,0 +1,25 @@
+import pytest
+from invented import record, review
+
+from rammer.evaluation.measures import bootstrap_interval, copied, lead_sentences
+from rammer.evaluation.sentences import sentences
+from record_rammer import from_record
+
+
+def test_sentences():
+    text = 'See Fig. 2, e.g. its top. It says "no." Why?\n1. A list\nitem'
+    assert sentences(text) == ["See Fig. 2, e.g. its top.", 'It says "no."', "Why?", "1. A list", "item"]
+
+
+def test_lead_sentences_come_from_rated_reviews():
+    reviews = [review("r", "One\nline. Two. Three.", rating=5), review("a", "Not this.", "r", "author")]
+    assert lead_sentences(from_record(record([*reviews, review("s", "Four.", rating=6)]))) == "One line. Two. Four."
+
+
+@pytest.mark.parametrize(("draft", "share"), [("So, the BASELINES are weak", 50), ("We prune heads clear", 0), ("", 0)])
+def test_copying_is_counted_within_documents(draft, share):
+    assert copied(draft, from_record(record())) == share
+
+
+def test_the_interval_is_about_two_standard_errors():
+    assert bootstrap_interval([0, 2] * 200) == pytest.approx((1 - 1.96 / 20, 1 + 1.96 / 20), abs=0.01)

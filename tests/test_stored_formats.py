@@ -1,0 +1,34 @@
+"""What an earlier release wrote must open in every later one. Never rewrite tests/data/format-1: add to it."""
+
+import pytest
+from invented import ROOT, outline, record
+
+from rammer.dataset.load import load_split
+from rammer.drafting import Drafter
+
+STORED = ROOT / "tests" / "data" / "format-1"
+
+
+def test_a_format_1_dataset(tmp_path):
+    from datasets import load_dataset
+
+    (thread,) = load_split(STORED / "dataset", "train")
+    assert (thread.meta_review, thread.accepted, thread.is_conflict) == ("Reviewers differ.", False, True)
+    assert outline(thread) == [
+        ("Reviewer 1", None, 8, 4, "Review 1, café."),
+        ("Authors", 0, None, None, "Thanks."),
+        ("Reviewer 2", None, 3, 4, "Review 2, café."),
+    ]
+    assert (
+        load_dataset(str(STORED / "dataset"), "conflict", cache_dir=tmp_path)["train"][0]["paper_id"] == thread.paper_id
+    )
+
+
+@pytest.mark.parametrize("kind", ["adapter", "whole"])
+def test_a_format_1_checkpoint_writes_what_it_learnt(kind, monkeypatch):
+    monkeypatch.chdir(STORED)  # the adapter names its backbone by a relative path
+    drafter = Drafter(kind)
+    assert [drafter.draft(record(), decision).meta_review for decision in ("accept", "reject")] == [
+        "Take it.",
+        "Leave it.",
+    ]
