@@ -152,11 +152,14 @@ class RammerProcessor(ProcessorMixin):
             "relations": relations,
         }
         if decision is not None:
-            batch["decoder_input_ids"] = torch.tensor([self._start + self.steer(decision)] * len(encodings))
+            batch["decoder_input_ids"] = self.decoder_start(decision).repeat(len(encodings), 1)
         return BatchFeature(batch)
 
-    def steer(self, decision: str) -> list[int]:
-        """The decoder prefix that states a decision."""
+    def decoder_start(self, decision: str) -> torch.Tensor:
+        """The `decoder_input_ids`, [1, length], that make a draft follow a decision."""
+        return torch.tensor([self._start + self._steer(decision)])
+
+    def _steer(self, decision: str) -> list[int]:
         if not self.steering:
             raise ValueError("this model was trained without steering, so it cannot follow a decision")
         if decision not in STEERS:
@@ -165,7 +168,7 @@ class RammerProcessor(ProcessorMixin):
 
     def encode_target(self, text: str, decision: str | None = None) -> tuple[list[int], list[int], bool]:
         """Decoder inputs, labels, and whether the text was cut. The prefix is given, never predicted."""
-        prefix = [] if decision is None else self.steer(decision)
+        prefix = [] if decision is None else self._steer(decision)
         room = min(self.max_target_tokens, self.max_position_embeddings - len(prefix)) - 2
         content = self._tokenize([text.strip()])[0]
         labels = [self.tokenizer.bos_token_id, *[IGNORE] * len(prefix), *content[:room], self.tokenizer.eos_token_id]

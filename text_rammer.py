@@ -18,10 +18,10 @@ from typing import TYPE_CHECKING
 try:  # See thread_rammer.py for this form of import.
     if TYPE_CHECKING or not __package__:
         from scale_rammer import FIVE_POINT, NUMBER, TEN_POINT, Scale, guess_scale
-        from thread_rammer import MAX_DOCUMENTS, Document, Thread
+        from thread_rammer import MAX_BYTES, MAX_DOCUMENTS, Document, Thread
     else:
         from .scale_rammer import FIVE_POINT, NUMBER, TEN_POINT, Scale, guess_scale
-        from .thread_rammer import MAX_DOCUMENTS, Document, Thread
+        from .thread_rammer import MAX_BYTES, MAX_DOCUMENTS, Document, Thread
 finally:
     pass
 
@@ -93,7 +93,10 @@ class _Header:
 
 def from_text(text: str, scale: Scale | None = None) -> tuple[Thread, bool]:
     """The thread, and whether its rating scale had to be guessed. Errors name the line."""
+    if len(text) > 2 * MAX_BYTES:
+        raise ValueError(f"the thread has {len(text):,} characters; the limit is {MAX_BYTES:,} bytes")
     paper: dict[str, str] = {}
+    abstract: list[str] = []  # its lines after the first
     headers: list[_Header] = []
     known: set[str] = set()
     last = ""
@@ -111,12 +114,13 @@ def from_text(text: str, scale: Scale | None = None) -> tuple[Thread, bool]:
                 raise ValueError(f"line {number}: a second `{match[1]}:`; put each paper in a file of its own")
             paper[last] = match[2]
         elif last == "abstract":
-            paper[last] += f"\n{line}"
+            abstract.append(line)
         elif line.strip() and "title" not in paper:
             paper["title"] = line.strip()
         elif line.strip():
             raise ValueError(f"line {number}: expected Title:, Abstract:, Id:, Scale:, Decision: or `== Reviewer 1`")
 
+    paper["abstract"] = "\n".join([paper.get("abstract", ""), *abstract])
     for header in headers:
         if header.writer in PAPER_SECTIONS.values():
             paper[header.writer] = "\n".join([paper.get(header.writer, ""), *header.body])
@@ -127,7 +131,7 @@ def from_text(text: str, scale: Scale | None = None) -> tuple[Thread, bool]:
         paper_id=paper.get("id") or content_id(text),
         posts=_posts(headers),
         title=paper.get("title", ""),
-        abstract=paper.get("abstract", "").strip(),
+        abstract=paper["abstract"].strip(),
         meta_review=paper.get("meta", "").strip(),
         decision=paper.get("decision", ""),
         rating_scale=stated or guess_scale(ratings, first=TEN_POINT),

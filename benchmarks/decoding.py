@@ -1,6 +1,6 @@
 """Compare decoding settings on the validation split. Each thread is encoded once, and all results are kept.
 
-python -m benchmarks.decoding peersum runs/decoding '{"num_beams": 1}' '{"num_beams": 5}'
+python -m benchmarks.decoding peersum runs/decoding '{"num_beams": 1}' '{"num_beams": 5}' '{"decision": "accept"}'
 """
 
 import argparse
@@ -36,6 +36,9 @@ def decode(drafter: Drafter, encoded: list[tuple[torch.Tensor, torch.Tensor]], s
     pad = drafter.model.config.pad_token_id
     ids = pad_sequence([ids for ids, _ in encoded], batch_first=True, padding_value=pad)
     states = pad_sequence([states for _, states in encoded], batch_first=True)
+    settings = dict(settings)
+    if decision := settings.pop("decision", None):
+        settings["decoder_input_ids"] = drafter.processor.decoder_start(decision).expand(len(ids), -1).to(ids.device)
     sequences = drafter.model.generate(ids, attention_mask=ids != pad, encoder_outputs=(states,), **settings)
     return drafter.processor.batch_decode(sequences, skip_special_tokens=True)
 

@@ -8,6 +8,7 @@ Drafts are appended to the file as they are made, so a second run carries on, or
 import argparse
 import json
 import re
+from collections import Counter
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -22,6 +23,19 @@ AGREEMENT = re.compile(r"reviewers (\w+ ){0,2}agree|unanimous|consensus", re.I)
 DISAGREEMENT = re.compile(
     r"disagree|mixed|divergent|diverging|\bsplit\b|divided|differing|not unanimous|no consensus", re.I
 )
+RECOMMENDS = {
+    "acceptance": re.compile(
+        r"recommend(s|ing)? (to |an? )?accept|recommend \w+ (\w+ )?(be accepted|for (accept|publ))", re.I
+    ),
+    "rejection": re.compile(
+        r"recommend(s|ing)? (to |a )?reject|(not|n't) recommend (accept|publ)|not (\w+ )?ready for", re.I
+    ),
+}
+
+
+def verdict(text: str) -> str:
+    """What a text recommends, by its wording: "acceptance", "rejection" or "neither"."""
+    return next((name for name in ("rejection", "acceptance") if RECOMMENDS[name].search(text)), "neither")
 
 
 def saved_drafts(path: Path) -> dict[str, str]:
@@ -61,6 +75,12 @@ def compare(drafts: list[str], threads: list[Thread]) -> dict[str, Any]:
             "empty": sum(not text.strip() for text in texts),
             "split_threads_claiming_agreement": sum(bool(AGREEMENT.search(text)) for text in on_split),
             "split_threads_naming_a_split": sum(bool(DISAGREEMENT.search(text)) for text in on_split),
+            "recommends_on_accepted_papers": Counter(
+                verdict(d) for d, t in zip(texts, threads, strict=True) if t.accepted
+            ),
+            "recommends_on_rejected_papers": Counter(
+                verdict(d) for d, t in zip(texts, threads, strict=True) if not t.accepted
+            ),
         }
     result["chairs"] = {key: value for key, value in result["chairs"].items() if not key.startswith("rouge")}
     result["rougeLsum_gain"] = round(fmean(gains), 2)

@@ -91,7 +91,13 @@ def test_a_bad_model_is_named(rammer, backbone, checkpoint, tmp_path):
         shutil.copytree(checkpoint, tmp_path / name)
         path = tmp_path / name / file
         path.write_text(text or path.read_text().replace('"format_version": 1', '"format_version": 9'))
-    cases = {tmp_path: "no config.json", backbone: "is a bart model", tmp_path / "cut": "cannot be loaded"}
+    shutil.copytree(ROOT / "tests/data/format-1/whole", tmp_path / "mute", ignore=shutil.ignore_patterns("tokenizer*"))
+    cases = {
+        tmp_path / "mute": "tokenizer's files are missing",
+        tmp_path: "no config.json",
+        backbone: "is a bart model",
+        tmp_path / "cut": "cannot be loaded",
+    }
     for model, message in (cases | {tmp_path / "new": "upgrade Rammer", tmp_path / "none": "no such folder"}).items():
         status, _, err = rammer("draft", EXAMPLE, "--model", model)
         assert status == 2

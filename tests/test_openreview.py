@@ -229,6 +229,14 @@ def test_a_chair_reads_what_authors_may_see_and_more_only_by_asking():
     assert ids(audience=Audience.COMMITTEE) == {"theirs", "ours", "barred"}
 
 
+def test_a_hidden_score_stays_hidden_and_a_chairs_score_for_a_review_is_no_rating():
+    notes = [*forum(), note("q", "Review_Rating", "Area_Chair1", {"rating": "2: good"}, 40, "r1", readers=["V/PCs"])]
+    notes[1]["content"]["rating"] = {"value": "8: good", "readers": ["V/Area_Chairs"]}
+    found = reading(as_v2(notes))
+    assert (found.thread.ratings, found.left_out) == ([3], {"confidential field": 1, "committee-only": 1})
+    assert reading(as_v2(notes), audience=Audience.COMMITTEE).thread.ratings == [8, 3]
+
+
 def test_a_live_thread_has_no_submission_and_unreleased_reviews():
     found = reading([note | {"readers": ["V/Area_Chairs"]} for note in forum()[1:3]])
     assert (found.thread.ratings, found.thread.abstract, found.thread.meta_review) == ([8, 3], "", "")

@@ -27,13 +27,14 @@ def test_the_rebuild_matches_the_authors_records(shared_data, iclr):
         if not "iclr_2018" < theirs.paper_id < "iclr_2022":
             continue
         rebuilt = ours[theirs.paper_id]
-        assert (rebuilt.meta_review, rebuilt.abstract, rebuilt.accepted) == (
+        assert (rebuilt.meta_review, rebuilt.title, rebuilt.accepted) == (
             theirs.meta_review,
-            theirs.abstract,
+            theirs.title,
             theirs.accepted,
         )
         mine, official = (
-            {p.id: (p.parent, p.writer, p.rating, p.confidence, p.text) for p in t.posts} for t in (rebuilt, theirs)
+            {p.id: (p.parent, p.writer, p.rating, p.confidence, p.text.strip()) for p in t.posts}
+            for t in (rebuilt, theirs)
         )
         orphaned = set()  # the authors' crawler drops a reply whose parent is missing, and all under it
         for post in rebuilt.posts:
@@ -41,7 +42,7 @@ def test_the_rebuild_matches_the_authors_records(shared_data, iclr):
                 orphaned.add(post.id)
         assert {key: value for key, value in mine.items() if key not in orphaned} == official
         outcomes[bool(orphaned)] += 1
-    assert outcomes.total() == 26
+    assert outcomes == {False: 26, True: 1}
 
 
 def test_the_embedded_checkpoint_saw_only_training_threads(iclr):

@@ -63,7 +63,7 @@ def test_label_smoothing_factor_is_refused_with_the_reason(backbone, tmp_path):
 
 @pytest.fixture
 def overrides(backbone, tmp_path):
-    forums = [{"notes": forum(f"forum-{n:03}", (n % 10 + 1, 5), meta_review=f"Verdict {n}.")} for n in range(40)]
+    forums = [{"notes": forum(f"forum-{n:03}", (n % 10 + 1, 5), meta_review=f"Verdict {n}.")} for n in range(60)]
     build([write_lines(tmp_path / "dump.jsonl", forums)], tmp_path / "peersum")
     return [
         f"backbone={backbone}",
@@ -78,7 +78,7 @@ def overrides(backbone, tmp_path):
 @pytest.mark.parametrize("name", [path.stem for path in RECIPES.glob("*.toml")])
 def test_each_recipe_trains_evaluates_and_drafts(rammer, overrides, tmp_path, name):
     status, out, err = rammer("train", name, *overrides, "trainer.eval_strategy=epoch")
-    assert (status, out) == (0, f"{tmp_path / 'run' / 'final'}\n")
+    assert (status, out) == (0, f"{tmp_path / 'run' / 'final'}\n"), err
     assert "eval_rougeLsum" in err
     assert "eval_loss" in err
     final = Path(out.strip())
@@ -152,6 +152,7 @@ def test_a_killed_run_resumes_to_the_same_weights(overrides, tmp_path, caplog):
         ("dataset=nowhere", "nowhere: not a built dataset"),
         ("data.max_input_tokens=5", "raise data.max_input_tokens"),
         ("data.min_target_words=900", "none of its"),
+        ("trainer.optim=sgd", "use the Trainer directly"),
         ("oops", "an override looks like"),
     ],
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 from huggingface_hub import snapshot_download
 from peft import PeftModel
 from safetensors import SafetensorError
-from transformers import AutoTokenizer, GenerationConfig
+from transformers import GenerationConfig
 
 from configuration_rammer import RammerConfig
 from modeling_rammer import RammerForConditionalGeneration
@@ -14,7 +14,7 @@ from processing_rammer import RammerProcessor
 from rammer.checkpoint import DEFAULT
 from rammer.checkpoint.store import ADAPTER_CONFIG, ADAPTER_WEIGHTS
 from rammer.errors import InputError
-from rammer.training.backbone import cached_first, with_backbone_weights
+from rammer.training.backbone import cached_first, load_tokenizer, with_backbone_weights
 
 
 def locate(name: str | Path | None = None) -> Path:
@@ -39,8 +39,7 @@ def load_model(name: str | Path | None = None) -> tuple[RammerForConditionalGene
         config = RammerConfig.from_dict(settings)
         if not (folder / ADAPTER_CONFIG).is_file():
             model = RammerForConditionalGeneration.from_pretrained(folder, config=config)
-            tokenizer = AutoTokenizer.from_pretrained(folder, config=config, trust_remote_code=False)
-            return model.eval(), RammerProcessor.from_config(config, tokenizer)
+            return model.eval(), RammerProcessor.from_config(config, load_tokenizer(folder, config))
         if not (folder / ADAPTER_WEIGHTS).is_file():  # peft would go looking on the Hub
             raise ValueError(f"it has no {ADAPTER_WEIGHTS}")
         backbone = json.loads((folder / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"]

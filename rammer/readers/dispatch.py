@@ -82,19 +82,18 @@ def _read_text(name: str, text: str, options: ReadOptions) -> Iterator[Result]:
     if not text.strip():
         raise InputError(f"{name}: the file is empty")
     text = text.replace("\xa0", " ")  # mail programs and browsers put these in headers
+    start = text[:1_000_000]
     # A table's cells may hold any other format's markers, and nothing else begins with a table's headings.
-    formats = (
-        (table, hotcrp, easychair, page) if table.detect(text[:400].lstrip()) else (hotcrp, easychair, page, table)
-    )
+    first = (table,) if table.detect(text[:400]) else ()
+    reader = next((reader for reader in (*first, hotcrp, easychair, page) if reader.detect(start)), None)
     try:
-        if text_rammer.has_headers(text) and formats[0] is not table and not any(f.detect(text) for f in formats[:3]):
+        if reader is None and text_rammer.has_headers(start):
             thread, is_guess = text_rammer.from_text(text, options.scale)
             yield Reading(thread, name, notices=[guessed(thread.rating_scale)] if is_guess else [])
             return
-        reader = next((reader for reader in formats if reader.detect(text)), None)
-        if reader is None:
+        if reader is None and not table.detect(start):
             raise ValueError(f"line 1: {UNKNOWN}; {HINT}")
-        forums = list(reader.forums(text))
+        forums = list((reader or table).forums(text))
     except ValueError as error:
         raise InputError(f"{name}{',' if str(error).startswith(('line ', 'row ')) else ':'} {error}") from None
     for forum in forums:

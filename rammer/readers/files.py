@@ -5,11 +5,13 @@ import codecs
 import gzip
 import io
 import lzma
+import shutil
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from rammer.dataset.manifest import is_built_dataset, read_manifest
@@ -50,21 +52,29 @@ def _files_under(folder: Path) -> Iterator[Path]:
 
 def open_file(path: str) -> IO[bytes]:
     if path == "-":
-        return io.BytesIO(sys.stdin.buffer.read())
+        return _seekable(sys.stdin.buffer)
     if Path(path).is_dir():
         raise InputError(f"{path}: the folder holds no files, or is a link to another")
     try:
-        return open(path, "rb")
+        if Path(path).is_file():
+            return open(path, "rb")
+        with open(path, "rb") as pipe:
+            return _seekable(pipe)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _seekable(pipe: IO[bytes]) -> IO[bytes]:
+    copy = SpooledTemporaryFile(32_000_000)  # noqa: SIM115 (the caller closes it, which deletes it)
+    shutil.copyfileobj(pipe, copy)
+    copy.seek(0)
+    return copy
 
 
 def unpack(name: str, stream: IO[bytes], depth: int = 0) -> Iterator[tuple[str, IO[bytes]]]:
     """The named, seekable streams inside any gzip, xz, bzip2 or zip wrapping."""
     if depth > MAX_WRAPPINGS:
         raise InputError(f"{name}: compressed more than {MAX_WRAPPINGS} times over")
-    if not stream.seekable():  # a pipe
-        stream = io.BytesIO(stream.read())
     start = head(stream)
     for magic, decompress in DECOMPRESSORS.items():
         if start.startswith(magic):

@@ -21,7 +21,9 @@ COMMITTEE_ROLES = (
 
 
 def is_note(value: Any) -> bool:
-    return isinstance(value, Mapping) and "content" in value and bool({"forum", "invitation", "invitations"} & {*value})
+    if not isinstance(value, Mapping) or "reviews" in value:
+        return False
+    return bool({"id", "content"} & value.keys() and {"forum", "invitation", "invitations"} & value.keys())
 
 
 @dataclass
@@ -78,14 +80,17 @@ class Note:
     def audience(self) -> Audience:
         return _audience(self.raw.get("readers"), self.raw.get("nonreaders"))
 
-    @cached_property
-    def field_audiences(self) -> dict[str, Audience]:
-        """For the fields that fewer people may read than the note."""
-        audiences = {key: Audience.COMMITTEE for key in self.fields if CONFIDENTIAL.search(key)}
-        for name, value in (self.raw.get("content") or {}).items():
+    def seen_by(self, audience: Audience) -> "Note":
+        """The note without the fields that are for a narrower circle, by their own `readers` or by their name."""
+
+        def readable(name: str, value: Any) -> bool:
             if isinstance(value, Mapping) and value.get("readers"):
-                audiences[field_key(name)] = _audience(value["readers"], None)
-        return audiences
+                return _audience(value["readers"], None) <= audience
+            return audience == Audience.COMMITTEE or not CONFIDENTIAL.search(field_key(name))
+
+        content = self.raw.get("content") or {}
+        shown = {name: value for name, value in content.items() if readable(name, value)}
+        return self if len(shown) == len(content) else Note({**self.raw, "content": shown})
 
     @cached_property
     def kind(self) -> str:
@@ -108,11 +113,11 @@ class Note:
             return "meta_review"
         if "withdraw" in name:
             return "withdrawal"
-        if re.fullmatch(r"(official_)?review\d*", name) or self.rating is not None:
+        if re.fullmatch(r"(official_)?review\d*", name):
             return "review"
-        # An unrated form of an unknown name is still a review if a reviewer filled it in under the paper.
-        is_form = alias.startswith("Reviewer") and "comment" not in name and "comment" not in self.fields
-        return "review" if is_form and self.reply_to == self.forum and "review" in name else "comment"
+        # A form of another name is a review if it stands under the paper, with a rating or from a reviewer.
+        by_reviewer = alias.startswith("Reviewer") and "review" in name and "comment" not in (name, *self.fields)
+        return "review" if self.reply_to == self.forum and (self.rating is not None or by_reviewer) else "comment"
 
     @cached_property
     def rating(self) -> float | None:

@@ -58,17 +58,17 @@ def read_forum(
 
     roles = _roles(kept.values(), submission)
     posts = []
-    for note in kept.values():
+    for whole in kept.values():
+        note = whole.seen_by(options.audience)
+        left_out["confidential field"] += len(whole.fields) - len(note.fields)
         parent, orphan = _parent(note, by_id, kept)
         writer, alias = roles[note.id]
-        scored = note.kind == "review" and writer == "official_reviewer"
-        sections = _readable_sections(note, options.audience)
-        left_out["confidential field"] += len(note.sections()) - len(sections)
+        scored = whole.kind == "review" and writer == "official_reviewer"
         posts.append(
             Document(
                 note.id,
                 writer,
-                _join(sections),
+                _join(note.sections()),
                 parent,
                 alias,
                 title=note.text_field("title"),
@@ -80,24 +80,24 @@ def read_forum(
         )
 
     first = submission or notes[0]
+    paper = submission.seen_by(options.audience) if submission else None
     venue, year = venues.venue_and_year(first.invitation)
     if not year and first.created:  # a journal
         year = time.gmtime(min(first.created // 1000, 2**33)).tm_year
     ratings = {post.id: post.rating for post in posts if post.rating is not None}
     confidences = [post.confidence for post in posts if post.confidence is not None]
+    fits_usual = all(confidence in usual[1] for confidence in confidences)
     stated = options.scale or venues.known_scale(venue, year, list(ratings.values()))
     scale = stated or _guess(ratings, kept, usual[0])
     thread = Thread(
         paper_id=f"{venue}_{year}_{notes[0].forum}",
         posts=tuple(posts),
-        title=submission.text_field("title") if submission else "",
-        abstract=submission.text_field("abstract") if submission else "",
+        title=paper.text_field("title") if paper else "",
+        abstract=paper.text_field("abstract") if paper else "",
         meta_review=meta_review,
         decision=decision,
         rating_scale=scale,
-        confidence_scale=guess_scale(
-            confidences, first=usual[1] if all(c in usual[1] for c in confidences) else FIVE_POINT
-        ),
+        confidence_scale=guess_scale(confidences, first=usual[1] if fits_usual else FIVE_POINT),
     )
 
     notices = []
@@ -115,13 +115,10 @@ def _outcome(notes: list[Note], audience: Audience) -> tuple[str, str, int | Non
     """The meta-review, the decision, and the time from which notes may have been written knowing either."""
     outcomes = [note for note in notes if note.kind in ("meta_review", "decision")]
     cutoff = min((note.created for note in outcomes if note.created is not None), default=None)
-    readable = [note for note in outcomes if note.audience <= audience]
-    texts = (
-        _meta_review(_readable_sections(note, audience))
-        for note in sorted(readable, key=lambda note: note.kind != "meta_review")
-        if "desk_reject" not in note.invitation.lower()
-    )
-    verdicts = (note.text_field(*VERDICTS) for note in sorted(readable, key=lambda note: note.kind != "decision"))
+    readable = [(note.kind, note.seen_by(audience)) for note in outcomes if note.audience <= audience]
+    meta_reviews, decisions = ([note for kind, note in readable if kind == k] for k in ("meta_review", "decision"))
+    texts = (_meta_review(n.sections()) for n in meta_reviews + decisions if "desk_reject" not in n.invitation.lower())
+    verdicts = (note.text_field(*VERDICTS) for note in decisions + meta_reviews)
     return next(filter(None, texts), ""), next(filter(None, verdicts), ""), cutoff
 
 
@@ -155,10 +152,6 @@ def _reason_to_leave_out(note: Note, cutoff: int | None, audience: Audience) -> 
     if note.kind in ("review", "comment") and cutoff is not None and (note.created or 0) >= cutoff:
         return "written after the meta-review"
     return None
-
-
-def _readable_sections(note: Note, audience: Audience) -> dict[str, str]:
-    return {k: v for k, v in note.sections().items() if note.field_audiences.get(k, Audience.PUBLIC) <= audience}
 
 
 def _join(sections: dict[str, str]) -> str:

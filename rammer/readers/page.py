@@ -22,11 +22,12 @@ DETAILS = re.compile(
     re.M,
 )
 FURNITURE = re.compile(
-    r"\s*(Add:? ?([A-Z][\w-]+ ?){0,8}|[\u2212\uff1d\u2261]+|\[[\u2013+-]\]|Copy URL of note \S+|\[\]\(http\S+\)"
+    r"\s*(Add(: ?| Public Comment)([A-Z][\w -]{0,120})?"
+    r"|[\u2212\uff1d\u2261]+|\[[\u2013+-]\]|Copy URL of note \S+|\[\]\(http\S+\)"
     r"|View \d+ more repl\w+.*|(#+ ?)?Replying to (?P<to>.+))?\s*"
 )
 FIELD = re.compile(r"^\**(?P<name>[A-Z][\w,'/&()-]*(?: [A-Z(&][\w,'/&()-]*){0,11}):\**[ \t]*", re.M)
-FOOTER = re.compile(r"^\W*About OpenReview\b.*", re.M | re.S)
+FOOTER = re.compile(r"^[^\w\n]*About OpenReview\b.*", re.M | re.S)
 ROLE = re.compile(
     r"(Senior )?Area Chair|Program Chairs?|Action Editor|Ethics Reviewer|Authors|(Anon)?Reviewer ?\w{1,4}\b"
 )

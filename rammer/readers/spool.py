@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rammer.readers.note import Note
-from thread_rammer import MAX_DOCUMENTS
+from thread_rammer import MAX_BYTES, MAX_DOCUMENTS
 
 
 class NoteSpool:
@@ -20,12 +20,18 @@ class NoteSpool:
             "CREATE INDEX by_forum ON notes (forum)"
         )
         self.counts: Counter[str] = Counter()
+        self.sizes: Counter[str] = Counter()
 
     def add(self, note: Note) -> None:
+        text = json.dumps(note.raw)
         self.counts[note.forum] += 1
-        if self.counts[note.forum] > 10 * MAX_DOCUMENTS:  # room for repeats and for notes that will be left out
+        self.sizes[note.forum] += len(text)
+        # Ten times a thread's limits, which leaves room for repeats and for notes that will be left out.
+        if self.counts[note.forum] > 10 * MAX_DOCUMENTS:
             raise OverflowError(f"forum {note.forum} has more than the limit of {MAX_DOCUMENTS:,} documents")
-        self.database.execute("INSERT INTO notes VALUES (?, ?)", (note.forum, json.dumps(note.raw)))
+        if self.sizes[note.forum] > 10 * MAX_BYTES:
+            raise OverflowError(f"forum {note.forum} has more than the limit of {MAX_BYTES:,} bytes")
+        self.database.execute("INSERT INTO notes VALUES (?, ?)", (note.forum, text))
 
     def forums(self) -> Iterator[list[Note]]:
         for forum in self.counts:

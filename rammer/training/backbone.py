@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from transformers import AutoTokenizer, GenerationConfig, PreTrainedConfig
+from transformers import AutoTokenizer, BartConfig, GenerationConfig, PreTrainedConfig
 from transformers.utils import logging
 
 from configuration_rammer import RammerConfig
@@ -38,7 +38,15 @@ def with_backbone_weights(
     if missing := sorted(key for key in report["missing_keys"] if not any(new in key for new in NEW_WEIGHTS)):
         raise InputError(f"{backbone}: the checkpoint lacks {len(missing)} of BART's weights, such as {missing[0]}")
     model.generation_config = generation_config(config)
-    return model, RammerProcessor.from_config(config, cached_first(AutoTokenizer.from_pretrained, backbone))
+    return model, RammerProcessor.from_config(config, cached_first(load_tokenizer, backbone, config=config))
+
+
+def load_tokenizer(name: str | Path, config: RammerConfig, **kwargs: Any) -> Any:
+    """When it finds no vocabulary, transformers returns a blank tokenizer, which would turn reviews into nothing."""
+    tokenizer = AutoTokenizer.from_pretrained(name, config=BartConfig(), trust_remote_code=False, **kwargs)
+    if len(tokenizer) < config.vocab_size / 2:
+        raise OSError("its tokenizer's files are missing")
+    return tokenizer
 
 
 def generation_config(config: RammerConfig, **settings: Any) -> GenerationConfig:

@@ -83,6 +83,8 @@ def _arguments(recipe: Recipe) -> Seq2SeqTrainingArguments:
             "`trainer.label_smoothing_factor` makes the Trainer drop the four auxiliary losses; "
             "set `model.label_smoothing` instead"
         )
+    if unused := sorted({"optim", "output_dir", "remove_unused_columns"} & recipe.trainer.keys()):
+        raise InputError(f"`trainer.{unused[0]}` is set by `rammer train`; for another value, use the Trainer directly")
     usual = {"save_total_limit": 2, "predict_with_generate": True, "report_to": "none", "dataloader_pin_memory": False}
     fixed = {"output_dir": recipe.output_dir, "remove_unused_columns": False}
     try:
