@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
+from transformers import LogitsProcessorList, RepetitionPenaltyLogitsProcessor
 from transformers.models.bart.modeling_bart import BartAttention
 
 
@@ -48,3 +49,17 @@ class SharedCrossAttention(BartAttention):
     def _heads(self, states: Tensor) -> Tensor:
         """[tokens, width] -> [1, heads, tokens, head size]"""
         return states.view(1, -1, self.num_heads, self.head_dim).transpose(1, 2)
+
+
+def sparing_the_prefix(arguments: dict[str, Any], defaults: Any) -> dict[str, Any]:
+    """Arguments of `generate` that keep the repetition penalty off a decoder prefix.
+
+    Otherwise the steer "[Decision: accept]" would make the word "accept" less likely.
+    """
+    given = getattr(arguments.get("generation_config"), "repetition_penalty", None)
+    penalty = arguments.get("repetition_penalty", given or defaults.repetition_penalty)
+    if (prefix := arguments.get("decoder_input_ids")) is None or penalty in (None, 1):
+        return {}
+    spared = RepetitionPenaltyLogitsProcessor(float(penalty), prompt_ignore_length=prefix.shape[-1])
+    processors = LogitsProcessorList([spared, *(arguments.get("logits_processor") or [])])
+    return {"repetition_penalty": 1.0, "logits_processor": processors}

@@ -12,12 +12,12 @@ from transformers.utils import can_return_tuple
 try:  # See thread_rammer.py for this form of import.
     if TYPE_CHECKING or not __package__:
         from configuration_rammer import RammerConfig
-        from decoding_rammer import SharedCrossAttention, SharedMemory
+        from decoding_rammer import SharedCrossAttention, SharedMemory, sparing_the_prefix
         from encoder_rammer import RammerEncoder
         from heads_rammer import AuxiliaryHeads, five_losses
     else:
         from .configuration_rammer import RammerConfig
-        from .decoding_rammer import SharedCrossAttention, SharedMemory
+        from .decoding_rammer import SharedCrossAttention, SharedMemory, sparing_the_prefix
         from .encoder_rammer import RammerEncoder
         from .heads_rammer import AuxiliaryHeads, five_losses
 finally:
@@ -149,4 +149,6 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
         # The decoder runs cross-attention only if it is given encoder states, which `generate` copies for each
         # beam. One token of them is enough, since the layers read the shared memory instead.
         placeholder = BaseModelOutput(encoded[0][:, :1])
+        if not args:
+            kwargs |= sparing_the_prefix(kwargs, self.generation_config)
         return super().generate(input_ids, *args, encoder_outputs=placeholder, shared_memory=memory, **kwargs)
