@@ -52,6 +52,7 @@ def to_record(thread: Thread) -> dict[str, Any]:
                 "orphan": post.orphan,
                 "type": post.type,
             }
+            | ({"ethics": post.ethics} if post.ethics else {})
             for post in thread.posts
         ],
     }
@@ -81,6 +82,7 @@ def from_record(record: Mapping[str, Any]) -> Thread:
                 "parent": parent if parent in known and parent != paper_id else None,
                 "alias": _text(review, "alias"),
                 "title": _text(review, "title"),
+                "ethics": _text(review, "ethics"),
                 "rating": rating,
                 "confidence": None if confidence == ABSENT else confidence,
                 "created": None if created is None else int(created),

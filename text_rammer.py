@@ -55,6 +55,13 @@ def has_headers(text: str) -> bool:
     return any(_Header.parse(line, number, set()) for number, line in enumerate(text.split("\n"), 1) if "==" in line)
 
 
+def real_names(text: str) -> tuple[str, ...]:
+    """The names in headers that `from_text` replaces with aliases."""
+    headers = (_Header.parse(line.rstrip(), 0, set()) for line in text.split("\n") if "==" in line)
+    names = (h.name for h in headers if h and h.writer == "official_reviewer" and not h.alias)
+    return tuple(dict.fromkeys(re.sub(r"^(anon)?(reviewer|referee)\W*\d*\W*", "", name) for name in names))
+
+
 @dataclass
 class _Header:
     line: int

@@ -58,6 +58,7 @@ class Document:
     created: int | None = None  # milliseconds since the epoch
     orphan: bool = False  # a reply whose parent is missing: placed at top level, still typed as a reply
     is_abstract: bool = False
+    ethics: str = ""  # the review form's ethics flag, in its own words, if it was raised
 
     def __post_init__(self) -> None:
         if self.writer not in WRITERS:

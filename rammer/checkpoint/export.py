@@ -12,6 +12,7 @@ from rammer.checkpoint.store import OWN, RECIPE, SCORES, TRAINING_IDS
 
 REMOTE_CODE = (
     "attention_rammer",
+    "claims_rammer",
     "configuration_rammer",
     "decoding_rammer",
     "encoder_rammer",
@@ -20,6 +21,7 @@ REMOTE_CODE = (
     "processing_rammer",
     "record_rammer",
     "scale_rammer",
+    "sentences_rammer",
     "text_rammer",
     "thread_rammer",
 )

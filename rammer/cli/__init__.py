@@ -8,11 +8,11 @@ import sys
 from collections.abc import Sequence
 
 from rammer import __version__
-from rammer.cli import dataset, draft, export, show, train
+from rammer.cli import check, dataset, digest, draft, export, show, train
 from rammer.cli.inputs import add_commands, fail
 from rammer.errors import InputError
 
-COMMANDS = {"show": show, "draft": draft, "dataset": dataset, "train": train, "export": export}
+COMMANDS = {"show": show, "digest": digest, "draft": draft, "check": check, "dataset": dataset, "train": train, "export": export}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

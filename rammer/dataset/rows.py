@@ -63,7 +63,9 @@ def reason_to_leave_out(thread: Thread) -> str | None:
 
 def to_row(thread: Thread) -> dict[str, Any]:
     venue, year, _ = split_id(thread.paper_id)
-    return to_record(thread) | {
+    record = to_record(thread)
+    return record | {
+        "reviews": [{name: review[name] for name in REVIEW.names} for review in record["reviews"]],
         "venue": venue,
         "year": year,
         "accepted": thread.accepted,

@@ -10,7 +10,7 @@ from rammer.errors import InputError
 from rammer.readers import easychair, files, hotcrp, openreview, page, peersum, table
 from rammer.readers.files import Paths
 from rammer.readers.jsonstream import JsonStream
-from rammer.readers.reading import UNKNOWN, Reading, ReadOptions, Result, attempt, guessed
+from rammer.readers.reading import UNKNOWN, Reading, ReadOptions, Result, Withheld, attempt, guessed
 from rammer.readers.values import read_values
 from thread_rammer import Thread
 
@@ -89,7 +89,8 @@ def _read_text(name: str, text: str, options: ReadOptions) -> Iterator[Result]:
     try:
         if reader is None and text_rammer.has_headers(start):
             thread, is_guess = text_rammer.from_text(text, options.scale)
-            yield Reading(thread, name, notices=[guessed(thread.rating_scale)] if is_guess else [])
+            notices = [guessed(thread.rating_scale)] if is_guess else []
+            yield Reading(thread, name, notices=notices, withheld=Withheld(text_rammer.real_names(text)))
             return
         if reader is None and not table.detect(start):
             raise ValueError(f"line 1: {UNKNOWN}; {HINT}")

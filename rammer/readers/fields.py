@@ -13,6 +13,7 @@ CONFIDENTIAL = re.compile(
     r"|(comments?|notes?|remarks?|messages?)_(only_)?(to|for)_(the_)?"
     r"((area_|program_|pc_)?(chairs?|committee)|s?acs?|s?pcs?|(action_)?editors?|meta_?reviewers?)(_|$)"
 )
+ETHICS = re.compile(r"(flag_for_|needs_(an_)?)ethics_review|ethics_flag|ethical_concerns?")
 VERDICTS = ("decision", "final_decision", "recommendation")
 # Checkboxes and bookkeeping rather than discussion.
 FORM = re.compile(

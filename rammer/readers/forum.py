@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rammer.readers.fields import CONFIDENCE, CONFIDENTIAL, RATING, field_key, parse_score
+from rammer.readers.fields import CONFIDENCE, CONFIDENTIAL, ETHICS, RATING, field_key, parse_score
 from rammer.readers.note import COMMITTEE_ROLES, Note
 from rammer.readers.openreview import read_forum
 from rammer.readers.reading import Audience, Reading, ReadOptions
@@ -62,7 +62,8 @@ class Forum:
         reading = read_forum(notes, options, self.usual)
         paper_id = reading.thread.paper_id.replace(root, forum_id) if name else forum_id
         thread = replace(reading.thread, paper_id=paper_id)
-        return Reading(thread, left_out=reading.left_out + self.left_out, notices=self.notices + reading.notices)
+        left_out, notices = reading.left_out + self.left_out, self.notices + reading.notices
+        return replace(reading, thread=thread, left_out=left_out, notices=notices)
 
 
 def signature_of(name: str) -> str:
@@ -94,6 +95,8 @@ def review_content(sections: Iterable[tuple[str, str]], sure: bool = True) -> di
             continue
         continued = confidential and not (sure or re.search(r"(to|for)_(the_)?author", key))
         confidential = continued or bool(CONFIDENTIAL.search(key))
+        if ETHICS.fullmatch(key) and not confidential:
+            content["flag_for_ethics_review"] = text
         if text:
             named = key not in ("", "review", "comment", "comments", "text", "rebuttal")
             parts["confidential_remarks" if confidential else "review"].append(f"{heading}: {text}" if named else text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from rammer.readers.fields import CONFIDENCE, CONFIDENTIAL, RATING, VERDICTS, field_key, is_prose, parse_score
+from rammer.readers.fields import CONFIDENCE, CONFIDENTIAL, ETHICS, RATING, VERDICTS, field_key, is_prose, parse_score
 from rammer.readers.reading import Audience
 from rammer.readers.venues import EXPERIENCE
 from record_rammer import encodable
@@ -133,6 +133,12 @@ class Note:
         from_experience = next((value for start, value in EXPERIENCE.items() if experience.startswith(start)), None)
         stated = parse_score(self.fields[key]) if (key := self._scored_key(CONFIDENCE)) else None
         return from_experience if stated is None else stated
+
+    @property
+    def ethics(self) -> str:
+        """The form's ethics flag, if it was raised."""
+        answers = (answer for key, value in self.fields.items() if ETHICS.fullmatch(key) for answer in _strings(value))
+        return "; ".join(answer for answer in answers if re.match(r"\W*(yes|ethics review needed)", answer, re.I))
 
     @property
     def signature(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from rammer.readers import venues
 from rammer.readers.fields import VERDICTS
 from rammer.readers.note import Note, is_note
-from rammer.readers.reading import Audience, Reading, ReadOptions, guessed
+from rammer.readers.reading import Audience, Reading, ReadOptions, Withheld, guessed
 from scale_rammer import FIVE_POINT, TEN_POINT, Scale, guess_scale
 from thread_rammer import Document, Thread
 
@@ -76,6 +76,7 @@ def read_forum(
                 confidence=note.confidence if scored else None,
                 created=note.created,
                 orphan=orphan,
+                ethics=note.ethics,
             )
         )
 
@@ -108,7 +109,21 @@ def read_forum(
     details = submission.raw.get("details") if submission else None
     if isinstance(details, Mapping) and details.get("directReplies") and not details.get("replies"):
         notices.append("`directReplies` lacks nested replies; download with details=replies to get the discussion")
-    return Reading(thread, left_out=+left_out, notices=notices)
+    return Reading(thread, left_out=+left_out, notices=notices, withheld=_withheld(live))
+
+
+def _withheld(notes: list[Note]) -> Withheld:
+    names, texts = [], []
+    for note in notes:
+        if note.signature.startswith("~") and "public" not in note.invitation.lower():
+            names.append(re.sub(r"[~_\d]+", " ", note.signature).strip())
+        if note.kind == "submission" and isinstance(authors := note.fields.get("authors"), list):
+            names += [name for name in authors if isinstance(name, str)]
+        if note.kind in ("review", "comment"):
+            hidden = note.audience > _widest(note, Audience.AUTHORS)
+            shown = {} if hidden else note.seen_by(Audience.AUTHORS).fields
+            texts += [text for key, text in note.sections().items() if key not in shown]
+    return Withheld(tuple(dict.fromkeys(names)), tuple(texts))
 
 
 def _outcome(notes: list[Note], audience: Audience) -> tuple[str, str, int | None]:

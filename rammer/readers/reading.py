@@ -25,6 +25,14 @@ class ReadOptions:
     keep_later: bool = False  # keep notes written after the meta-review or decision
 
 
+@dataclass(frozen=True)
+class Withheld:
+    """What the file holds and the authors must not see. It is kept only so that a text can be checked for it."""
+
+    names: tuple[str, ...] = ()  # of reviewers, chairs and authors
+    texts: tuple[str, ...] = ()  # committee-only notes and fields
+
+
 @dataclass
 class Reading:
     """A thread, with all that the reader left out or had to guess."""
@@ -33,6 +41,7 @@ class Reading:
     source: str = ""
     left_out: Counter[str] = field(default_factory=Counter)  # notes and fields, by reason
     notices: list[str] = field(default_factory=list)
+    withheld: Withheld = field(default=Withheld(), repr=False)
 
 
 Result = Reading | InputError

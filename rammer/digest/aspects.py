@@ -1,0 +1,102 @@
+"""What a remark is about, and the explicit judgements that two reviewers can be said to differ on."""
+
+import re
+
+ASPECTS = {
+    name: re.compile(pattern, re.I)
+    for name, pattern in {
+        "novelty": r"novel|originality|incremental|not (\w+ )?(new|original)\b|straightforward (extens|combin|applic)"
+        r"|(simple|mere|direct) (combination|extension)|(very|quite|too) similar to|already (been )?(known|proposed|done)",
+        "correctness": r"\bincorrect|correctness|\b(un)?sound(ness)?\b|\bflaw|\bwrong\b|invalid|not (correct|valid|true)\b"
+        r"|(does not|doesn't) hold|(error|mistake|gap|bug) in (the )?(proof|deriv|theor|lemma)",
+        "comparisons": r"baselines?|comparisons?|compar(e|ed|ing) (\w+ ){0,3}(to|with|against)|state.of.the.art|\bsota\b"
+        r"|(related|prior|previous|existing) (work|literature)|citations?|\bcited?\b",
+        "experiments": r"experiment|empiric|evaluat|ablation|data ?sets?|benchmark|\bresults\b|\bseeds?\b|error bars",
+        "theory": r"theor(y|em|etic)|\bproofs?\b|\blemma|assumptions?|\bbounds?\b|guarantee|derivation",
+        "motivation": r"motivat|justif|intuition|rationale",
+        "significance": r"significance|\bimpact\b|contributions?\b|usefulness|practical|applicab|important problem",
+        "efficiency": r"efficien|computational|run.?time|wall.clock|overhead|scalab|\bcost|speed",
+        "reproducibility": r"reproduc|\bcode\b|implementation details|hyper.?parameters?",
+        "clarity": r"clarity|writ(ten|ing)|presentation|exposition|(to|n't|not) (follow|read|parse)\b|notations?\b|typos?\b"
+        r"|confusing|readab|organi[sz]|not (\w+ )?(explained|defined|described)|clearly (explain|defin|describ)",
+    }.items()
+}
+_GAP = r"(?:[\w'-]+,? ){0,%d}?"
+_IS = r"(?:is|are|was|were|seems?|appears?|looks?|feels?|remains?)(?: to be)? " + _GAP % 2
+_NOT = r"(?:not|\w+n't) " + _GAP % 2
+_WHOLE = r"(?:paper|manuscript|submission|draft|article|writing|presentation|exposition|work)"
+_IDEA = r"(?:ideas?|approach|method|work|paper|contributions?|framework|formulation|algorithm|model|technique)"
+_TESTS = r"(?:experiments?|evaluations?|(?:experimental|empirical) \w+|results)"
+_WEAK = r"(?:limited|weak|insufficient|inadequate|lacking|unconvincing)"
+_FULL = r"(?:convincing|extensive|thorough|comprehensive|solid|compelling|impressive|strong|sufficient)"
+# aspect: (praise, fault). Each states a view of the paper as a whole; a remark on one detail is not a judgement.
+JUDGEMENTS = {
+    name: (re.compile(rf"\b(?:{praise})s?\b", re.I), re.compile(rf"\b(?:{fault})(?:s|d|ments?)?\b", re.I))
+    for name, (praise, fault) in {
+        "novelty": (
+            rf"{_IDEA} {_GAP % 9}{_IS}(?:novel|original|innovative)\b|^(?:a |the )?(?:novel|original) {_IDEA}"
+            rf"|(?:find|found) {_GAP % 5}(?:novel|original)\b(?! \w)",
+            rf"(?:limited|low|little|marginal|insufficient|lack of|lacks?|lacking|not enough) {_GAP % 1}(?:novelty|originality)"
+            rf"|(?:novelty|originality) {_GAP % 6}{_IS}(?:{_WEAK}|low|marginal|minor|small|not (?:\w+ )?(?:enough|sufficient|high|significant))"
+            rf"|{_IDEA} {_GAP % 6}(?:{_NOT}(?:novel|new|original)\b|{_IS}incremental)|incremental {_IDEA}",
+        ),
+        "correctness": (
+            rf"(?:technically|theoretically|mathematically) (?:sound|correct|solid)"
+            rf"|(?:{_IDEA}|proofs?|derivations?|theory|analysis) {_IS}(?:sound|correct)\b",
+            rf"(?:{_IDEA}|proofs?|derivations?|theorem|analysis|claims?) {_GAP % 3}(?:{_IS}(?:incorrect|wrong|flawed)|{_NOT}(?:sound|correct)\b)"
+            r"|(?:fundamental|serious|technical|major|fatal) (?:flaws?|errors?)",
+        ),
+        "experiments": (
+            rf"{_TESTS} {_GAP % 5}{_IS}{_FULL}|{_FULL} (?:and \w+ |set of )?{_TESTS}",
+            rf"{_TESTS} {_GAP % 5}(?:{_IS}{_WEAK}|{_NOT}(?:{_FULL}|enough))|{_WEAK} {_TESTS}"
+            rf"|not (?:\w+ )?convinced by the {_TESTS}",
+        ),
+        "motivation": (
+            rf"well[- ]motivated|motivation {_GAP % 4}{_IS}(?:clear|strong|convincing|good)",
+            rf"(?:{_NOT}|poorly |un)motivated|motivation {_GAP % 6}(?:{_IS}(?:{_WEAK}|unclear)|{_NOT}(?:clear|convincing|strong))"
+            rf"|lacks? (?:of )?{_GAP % 2}motivation",
+        ),
+        "significance": (
+            rf"(?:significant|important|valuable|solid|strong) contribution|contributions? {_IS}(?:significant|important|valuable|solid)",
+            rf"(?:significance|contributions?|impact) {_GAP % 4}(?:{_IS}(?:{_WEAK}|marginal|minor|small|low|minimal)|{_NOT}(?:significant|enough|sufficient))"
+            r"|(?:limited|marginal|little) (?:significance|contribution|impact)",
+        ),
+        "interest": (
+            rf"(?:{_IDEA}|problem|topic|direction) {_GAP % 9}{_IS}interesting|interesting (?:{_IDEA}|problem|topic|direction)"
+            rf"|(?:find|found) {_GAP % 5}interesting",
+            rf"(?:{_IDEA}|problem|topic) {_GAP % 2}{_NOT}interesting",
+        ),
+        "clarity": (
+            rf"(?:well|clearly|nicely)[- ](?:written|organi[sz]ed)|{_WHOLE} {_GAP % 4}(?:easy to (?:follow|read|understand)|(?:well|clearly)[- ]presented)"
+            rf"|{_WHOLE} {_IS}clear\b|(?:writing|presentation|exposition) {_IS}(?:good|excellent)",
+            rf"(?:poorly|badly|{_NOT}(?:well|clearly))[- ](?:written|organi[sz]ed)"
+            rf"|{_WHOLE} {_GAP % 2}(?:(?:hard|difficult|not (?:\w+ )?easy) to (?:follow|read|understand)|{_IS}(?:confusing|poor)\b)"
+            rf"|(?:hard|difficult) to (?:follow|read|understand) (?:the|this) {_WHOLE}\b|lacks? (?:of )?clarity"
+            rf"|(?:writing|presentation|exposition|clarity)(?: of \w+ \w+| quality)? (?:{_IS}unclear|is not (?:\w+ )?clear|(?:needs|should|must) {_GAP % 3}improve)",
+        ),
+    }.items()
+}
+CLAUSE = re.compile(r"[;:]|\b(?:but|however|although|though|while|whereas|yet|despite)\b", re.I)
+DOUBT = re.compile(r"\b(if|whether|would|could|should|might|unless|claims?|claimed|needs?|needed|hope|suggest|expect)\b|\?", re.I)
+SUPPOSED = re.compile(r"\b(if|whether|no)\b|(\bnot|n't) (think|mean|say|see|find any|consider)|\?", re.I)
+EXCUSED = re.compile(rf"{_NOT}(hard|difficult|incremental|limited|weak|wrong)", re.I)
+NEGATION = re.compile(r"\b(not|no|never|nor|neither|lacks?|lacking|hardly|without|more|less|only|far from|cannot)\b|n't", re.I)
+
+
+def aspects_of(text: str) -> list[str]:
+    """Every aspect that the text mentions, the weightiest first."""
+    return [name for name, pattern in ASPECTS.items() if pattern.search(text)]
+
+
+def judgements(text: str) -> dict[str, bool]:
+    """For each aspect that the text passes judgement on, whether it is favourable. A fault outweighs praise."""
+    found: dict[str, bool] = {}
+    for clause in map(str.strip, CLAUSE.split(text[:1000])):
+        for name in JUDGEMENTS:
+            praise, fault = JUDGEMENTS[name]
+            if match := fault.search(clause):
+                if not (EXCUSED.search(match[0]) or SUPPOSED.search(clause[: match.start()] + clause[-1])):
+                    found[name] = False
+            elif (match := praise.search(clause)) and not DOUBT.search(clause) and not NEGATION.search(clause[: match.end()]):
+                found.setdefault(name, True)
+    return found

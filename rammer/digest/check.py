@@ -1,0 +1,161 @@
+"""Check a meta-review, whoever wrote it, against its thread."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from claims_rammer import SPLIT, SUPPOSED, claims_agreement, contradictions, named_reviewers, unquoted, verdict_of
+from rammer.digest.answers import DONE, PROMISED
+from rammer.digest.aspects import CLAUSE, aspects_of, judgements
+from rammer.digest.build import Concern, Digest
+from rammer.digest.leaks import find_leaks
+from rammer.digest.quote import Quote
+from rammer.digest.support import SUPPORTED, Source, Support, best, score_of, subject_of
+from rammer.digest.words import content_words
+from rammer.readers import Withheld
+from sentences_rammer import split_sentences
+
+Problem = tuple[str, str, list[Quote]]  # kind, message, evidence
+OPINION = re.compile(r"\b(I|[Mm]y|me|[Ww]e|[Oo]ur|AC|(?i:(area )?chair|should|encouraged?|please|hope|would|recommend\w*))\b|\?")
+REVIEWERS_SAY = re.compile(
+    r"\b(?:(?:reviewers?|referees?)(?: \w{1,4}\b)?|R\d) (?:\w+ ){0,2}?(?:not(?:e|es|ed)|f(?:ind|ound)|agree|confirm|sa(?:y|id)|state|point|observ|prais|highlight|verif|conclud|th(?:ink|ought)|f(?:eel|elt)"
+    r"|appreciat|report|acknowledg|argu|rais|ask|critici|complain|object|question|worr|remark|stress|emphasi|believ|consider|concerned|mention|commend)"
+    r"|\b(?:according to|by|as|view of) (?:the |one |all )?(?:reviewer|referee|R\d)|\b(?:reviewer \w{1,4}|R\d)'s",
+    re.I,
+)
+SAID_DONE = re.compile(
+    r"\b(?:authors?|they|revision|rebuttal|(?:revised|updated|new) (?:version|paper|manuscript)) (?:(?:have|has|had|also|now|already|since|\w+ly) ){0,3}"
+    r"(?:added|adds|included|includes|incorporated|provided|provides|ran|run|conducted|performed|fixed|corrected|updated|revised|released|rewrote|rewritten|reported|reports|contains|supplied|made|did)\b"
+    r"|\b(?:has|have|was|were) (?:(?:now|been|already|since) ){0,2}(?:added|included|incorporated|fixed|corrected|released)\b|\bnow (?:includes|contains|reports|has)\b",
+    re.I,
+)
+SAID_OPEN = re.compile(
+    r"\b(?:remain(?:s|ed)? (?:\w+ )?(?:open|unresolved|unaddressed|unanswered|unconvinced|concerned|an? (?:\w+ )?(?:concern|issue|problem))|unresolved|unaddressed|unanswered|outstanding (?:concern|issue|question)"
+    r"|(?:concern|issue|question|objection|doubt)s?\b.{0,160}\b(?:remains?|persists?|(?:is|are) still open|still stands?)\b|(?:not|never) (?:been )?(?:\w+ly )?(?:addressed|resolved|answered)"
+    r"|still (?:objects?|concerned|has concerns|unconvinced|not convinced|doubts)|(?:did not|failed to) (?:address|resolve|answer)|(?:remaining|open) (?:concern|issue))",
+    re.I,
+)
+SAID_MOVED = re.compile(r"\b(?:(rais|increas|upgrad|improv)|lower|decreas|reduc|downgrad)(?:ed|es) (?:their|his|her|the|its) (?:\w+ )?(?:scores?|ratings?)", re.I)
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    sentence: str  # empty for something left out
+    message: str
+    evidence: list[Quote] = field(default_factory=list)
+    severity: str = "error"  # or note
+
+
+class Checker:
+    """Args:
+    decision: "accept" or "reject", if the text must not speak for the other.
+    withheld: `Reading.withheld`, the names and committee-only text of the thread's file.
+    """
+
+    def __init__(self, digest: Digest, decision: str | None = None, withheld: Withheld | None = None) -> None:
+        if decision not in (None, "accept", "reject"):
+            raise ValueError(f"`decision` must be 'accept' or 'reject', got {decision!r}")
+        self.digest, self.decision, self.withheld = digest, decision, withheld or Withheld()
+        self.support = Support(digest)
+
+    def check(self, text: str) -> list[Finding]:
+        """Errors in the order of the text, then notes."""
+        sentences = split_sentences(text)
+        findings = [finding for sentence in sentences for finding in self.check_sentence(sentence)]
+        return sorted([*findings, *self._omissions(sentences)], key=lambda finding: finding.severity)
+
+    def check_sentence(self, sentence: str) -> list[Finding]:
+        thread, own = self.digest.thread, unquoted(sentence)
+        sources = self.support.sources(sentence)
+        problems = [
+            (c.kind, c.message, [self.digest.discussion.opening(review.id) for review in c.reviews])
+            for c in contradictions(sentence, thread, self.decision)
+        ]
+        problems += [(kind, message, []) for kind, message in find_leaks(sentence, self.withheld, thread)]
+        if not SUPPOSED.search(own):
+            problems += [*self._agreement(own), *self._attribution(own, sources), *self._score_change(own)]
+            problems += [*self._promise(own, sources), *self._withdrawn(own)]
+        findings = list({kind: Finding(kind, sentence, why, quotes) for kind, why, quotes in problems}.values())
+        if not findings and self.is_factual(own) and self.support.strength(sentence, sources) < SUPPORTED:
+            message = "nothing in the thread was found to say this" + ("; the closest passage is shown" if sources else "")
+            findings.append(Finding("unsupported", sentence, message, [s.quote for s in sources[:1]], "note"))
+        return findings
+
+    @staticmethod
+    def is_factual(sentence: str) -> bool:
+        """Not the chair's own opinion, a verdict or a remark on the ratings, none of which needs a passage."""
+        about_ratings = SPLIT.search(sentence) or re.search(r"(?i)\b(ratings?|scores?)\b", sentence)
+        return len(content_words(subject_of(sentence))) > 2 and not (OPINION.search(sentence) or verdict_of(sentence) or about_ratings)
+
+    def _agreement(self, text: str) -> Iterator[Problem]:
+        for clause in filter(claims_agreement, CLAUSE.split(text)):
+            for aspect, favourable in judgements(clause).items():
+                if others := [v for v in self.digest.views if v.aspect == aspect and v.favourable != favourable]:
+                    yield "false_agreement", f"{others[0].name} says otherwise about the {aspect}", list(others)
+
+    def _attribution(self, text: str, sources: list[Source]) -> Iterator[Problem]:
+        if not REVIEWERS_SAY.search(text) or len(content_words(subject_of(text))) < 3:
+            return
+        names = named_reviewers(text, self.digest.thread)[0]
+        reviewer = best(sources, lambda source: source.writer == "reviewer")
+        author = best(sources, lambda source: source.writer == "author")
+        credited = best(sources, lambda source: source.quote.name in names) if names else reviewer
+        mentions_authors = re.search(r"(?i)\b(?:authors?|rebuttal|response|revision)\b", text)
+        if author and not mentions_authors and _outweighs(author, reviewer, 0.2):
+            yield "authors_claim", "the authors say this, and no reviewer was found to", [author.quote]
+        elif names and reviewer and _outweighs(reviewer, credited, 0.2):
+            yield "wrong_attribution", f"this is said by {reviewer.quote.name}, not {' or '.join(names)}", [reviewer.quote]
+        elif len(names) == 1 and len(CLAUSE.split(text)) == 1:
+            for view in self.digest.views:
+                if view.name == names[0] and judgements(text).get(view.aspect, view.favourable) != view.favourable:
+                    yield "wrong_attribution", f"{view.name} says otherwise about the {view.aspect}", [view]
+
+    def _score_change(self, text: str) -> Iterator[Problem]:
+        if not (said := SAID_MOVED.search(text)) or re.search(r"(?i)\b(not|no|none|nor)\b|n't", text[: said.start()]):
+            return
+        subject = re.split(r"(?i)\b(?:scores?|ratings?|addressed|but|while|whereas)\b", text[: said.start()])[-1]
+        names = named_reviewers(subject, self.digest.thread)[0]
+        changes = [r.score_change for r in self.digest.reviewers if r.alias in names or not names]
+        wrong_way = "down" if said[1] else "up"
+        against = [c for c in changes if c and (c.state != "made" or c.direction == wrong_way)]
+        # A reviewer can change a score without a word, so silence contradicts nothing.
+        if against and (names or len(against) == len(changes)):
+            what = {"kept": "kept their score", "offered": "only offered to change their score"}.get(against[0].state, "moved the other way")
+            yield "wrong_score", f"{against[0].name} {what}", list(against)
+
+    def _promise(self, text: str, sources: list[Source]) -> Iterator[Problem]:
+        if not SAID_DONE.search(text) or re.search(r"(?i)\b(promis\w+|will|plan\w*|commit\w*|not)\b", text):
+            return
+        promise = best(sources, lambda s: s.writer == "author" and PROMISED.search(s.quote.plain) and not DONE.search(s.quote.plain))
+        deed = best(sources, lambda s: s.writer == "author" and DONE.search(s.quote.plain))
+        if promise and _outweighs(promise, deed, 0.1):
+            yield "promise_as_done", "the authors only promised this", [promise.quote]
+
+    def _withdrawn(self, text: str) -> Iterator[Problem]:
+        names = named_reviewers(text, self.digest.thread)[0]
+        concerns = [c for c in self.digest.concerns if c.name in names or not names]
+        if not (SAID_OPEN.search(text) and concerns) or re.search(r"(?i)\bno\b", text):
+            return
+        likeness = self._likeness([subject_of(text)], concerns)
+        top = concerns[likeness.index(max(likeness))]
+        rivals = [value for value, concern in zip(likeness, concerns, strict=True) if concern.is_open]
+        if top.follow_up and not top.is_open and max(likeness) > max(0.3, max(rivals, default=0) + 0.1):
+            yield "withdrawn_as_open", f"{top.name} said that they were satisfied", [top.headline, top.follow_up]
+
+    def _likeness(self, texts: list[str], concerns: list[Concern]) -> list[float]:
+        wholes, headlines = [c.plain for c in concerns], [c.headline.plain for c in concerns]
+        both = [self.digest.similarity(texts, columns).max(axis=0, initial=0) for columns in (wholes, headlines)]
+        return [float(max(pair)) for pair in zip(*both, strict=True)]
+
+    def _omissions(self, sentences: list[str]) -> Iterator[Finding]:
+        mentioned = {aspect for sentence in sentences for aspect in aspects_of(sentence)}
+        for group in self.digest.main_concerns():
+            lead = group[0]
+            if any(c.is_open for c in group) and lead.aspect not in mentioned and max(self._likeness(sentences, group)) < SUPPORTED:
+                names = ", ".join(dict.fromkeys(concern.name for concern in group))
+                yield Finding("omitted_concern", "", f"a main concern of {names} is not mentioned", [lead.headline], "note")
+
+
+def _outweighs(source: Source, rival: Source | None, margin: float) -> bool:
+    return source.score > max(0.42, score_of(rival) + margin)

@@ -1,0 +1,56 @@
+"""Reviewers' explicit judgements, and the aspects on which two of them say opposite things."""
+
+from dataclasses import dataclass
+
+from rammer.digest.aspects import JUDGEMENTS, judgements
+from rammer.digest.points import DESCRIPTION
+from rammer.digest.quote import Quote
+from rammer.digest.voices import Discussion
+
+
+@dataclass(frozen=True)
+class View(Quote):
+    aspect: str
+    favourable: bool
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    aspect: str
+    favourable: Quote
+    critical: Quote
+
+
+def find_views(discussion: Discussion) -> list[View]:
+    """Each reviewer's one view of each aspect. Later words replace the review's; one of two minds has none."""
+    views = []
+    for voice in discussion.voices.values():
+        review = [s for s in discussion.sentences[voice.review.id] if not s.late]
+        found: dict[str, list[View]] = {}
+        for part in (review, voice.later):
+            said: dict[str, list[View]] = {}
+            for sentence in part:
+                describes = DESCRIPTION.match(sentence.text) or (sentence.section == "summary" and "Strengths:" in voice.review.text)
+                for aspect, favourable in judgements(sentence.text).items():
+                    if sentence.section not in ("minor", "references") and not (describes and favourable):
+                        said.setdefault(aspect, []).append(View(**vars(sentence.quote), aspect=aspect, favourable=favourable))
+            found |= said
+        views += [min(own, key=lambda view: abs(len(view.quote) - 80)) for own in found.values() if len({v.favourable for v in own}) == 1]
+    return views
+
+
+def find_disagreements(views: list[View], discussion: Discussion) -> list[Disagreement]:
+    """One pair of quotes for each aspect, from the two reviewers whose ratings are furthest apart."""
+
+    def rating(view: View) -> float:
+        return discussion.voices[view.name].review.rating or 0
+
+    def quote(view: View) -> Quote:
+        return Quote.of(discussion.posts[view.review_id], view.start, view.end)
+
+    found = []
+    for aspect in JUDGEMENTS:
+        sides = [[v for v in views if v.aspect == aspect and v.favourable == side] for side in (True, False)]
+        if all(sides):
+            found.append(Disagreement(aspect, quote(max(sides[0], key=rating)), quote(min(sides[1], key=rating))))
+    return found

@@ -1,0 +1,44 @@
+"""Sentence embeddings from a small local model."""
+
+from collections.abc import Sequence
+
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from rammer.digest.similarity import Matrix
+from rammer.errors import InputError
+from rammer.training.backbone import cached_first
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+BATCH = 16
+
+
+class Embedder:
+    """Mean-pooled states, which is how this model was trained. It compares passages by their first 128 tokens."""
+
+    def __init__(self, name: str = MODEL) -> None:
+        try:
+            self.model = cached_first(AutoModel.from_pretrained, name).eval()
+            self.tokenizer = cached_first(self._tokenizer, name)
+        except InputError as error:
+            raise InputError(f"{error} (--no-model needs no download)") from None
+
+    def _tokenizer(self, name: str, local_files_only: bool = False) -> AutoTokenizer:
+        tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
+        if len(tokenizer) < self.model.config.vocab_size / 2:  # what transformers returns when it finds no vocabulary
+            raise OSError("its tokenizer's files are missing")
+        return tokenizer
+
+    @torch.inference_mode()
+    def __call__(self, texts: Sequence[str]) -> Matrix:
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # little padding
+        vectors = torch.empty(len(texts), self.model.config.hidden_size)
+        for start in range(0, len(order), BATCH):
+            places = order[start : start + BATCH]
+            batch = [texts[index][:2000] for index in places]
+            inputs = self.tokenizer(
+                batch, padding=True, truncation=True, max_length=128, split_special_tokens=True, return_tensors="pt"
+            )
+            states = self.model(**inputs).last_hidden_state
+            vectors[places] = (states * inputs["attention_mask"][..., None]).sum(dim=1)
+        return torch.nn.functional.normalize(vectors, dim=1).numpy()

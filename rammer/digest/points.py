@@ -1,0 +1,131 @@
+"""A review's points: runs of sentences that praise the paper, or that fault it or ask for something."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from rammer.digest.aspects import aspects_of, judgements
+from rammer.digest.quote import Quote
+from rammer.digest.roles import role_probabilities
+from rammer.digest.structure import Sentence
+from thread_rammer import Document
+
+FAULT = re.compile(
+    r"\b(unclear|unconvinc\w+|insufficient\w*|inadequate|lack(s|ing)?|missing|limited|weak(ness(es)?)?|concern(s|ed)?|confus\w+"
+    r"|incorrect|wrong|misleading|flaw\w*|incremental|questionable|problematic|(?<!no )doubts?|unfair|vague|poor(ly)?|marginal"
+    r"|unfortunately|worr(y|ied)|s[kc]eptical|overclaim\w*|inconsistent|typos?|unsure|fails? to|(?<!not )(hard|difficult) to"
+    r"|I (\w+ )?(do not|don't|did not|didn't|cannot|can't|could not|couldn't|am not)|I'm not"
+    r"|(not|\w+n't) (\w+ ){0,2}(clear\w*|convinc\w+|sure|enough|sufficient\w*|novel|new|explain\w*|discuss\w*|compar\w+|justif\w+"
+    r"|support\w*|defin\w+|provid\w+|report\w*|mention\w*|address\w*|obvious|fair|seem|show\w*|significant\w*|well)"
+    r"|no (\w+ )?(comparison|evidence|experiment|discussion|analysis|baseline|detail|explanation|ablation|variance)s?)\b",
+    re.I,
+)
+REQUEST = re.compile(
+    r"\?|\b(should|please|needs? (to be|more|further)|(is|are) needed|I (would |'d )?(also |strongly )?(suggest|wonder|encourage|urge|expect)"
+    r"|(would|could|might|will|can|may)( \w+)? (be|have been) (\w+ )?(nice|good|great|helpful|useful|better|interesting|improved|beneficial|more)"
+    r"|(would|'d)( \w+)? (like|love|have liked|help|benefit|recommend|strengthen|prefer)|authors? (could|can|may|might|need|must)"
+    r"|wondering|curious)\b",
+    re.I,
+)
+PRAISE = re.compile(
+    r"\b(interesting|novel|well[- ]\w+|clearly|easy to|convincing|impressive|promising|elegant|nice|good|great|strong|solid"
+    r"|thorough|extensive|comprehensive|important|useful|valuable|enjoyed|I (\w+ )?liked?|appreciate|intuitive|clever|sound)\b",
+    re.I,
+)
+DESCRIPTION = re.compile(
+    r"(in )?(th(is|e) (paper|work|submission|manuscript|article)|the authors?|they)\W+(the authors? )?(\w+ )?"
+    r"(propos|present|introduc|stud|describ|consider|investigat|address|develop|explor|tackl|focus|aim)",
+    re.I,
+)
+ABOUT_THE_REVIEW = re.compile(
+    r"^(\w+\W+){0,3}(n/?a|none|nil|no\W*$|yes\W*$|see (the )?(above|below|weakness|question|comment)|refer to)"
+    r"|\b(see|refer to|address|clarify) (\w+ ){0,4}(weakness\w*|cons|above|below)\b"
+    r"|\b(no|n't have any|not have any|not see any|not find any) (\w+ ){0,2}(concern|weakness|question|issue|complaint|flaw)"
+    r"|\b(rais|increas|chang|updat|adjust|reconsider)\w+ (\w+ ){0,2}(score|rating)\b|\bnot an? expert\b"
+    r"|\b(following|below|follows|some|few|several) ?(\w+ )?(concerns?|questions?|comments?|issues?)?:$"
+    r"|\b(have|are) (a few|some|several|the following|a number of|two|three) (\w+ )?(concerns|questions|comments)( \w+){0,3}\W*$",
+    re.I,
+)
+MINOR = re.compile(r"^\W*(minor|nit)|\bminor (issue|point|comment|concern)|\b(typos?|typographical|grammar|grammatical|spelling|font|punctuation)\b|->|\u2192|=>", re.I)
+MAIN = re.compile(r"\b(main|major|biggest|primary|key|serious|fundamental|central|largest) (\w+ )?(concern|issue|weakness|problem|criticism|flaw|drawback|complaint|reservation)", re.I)
+# What the section that a sentence stands in adds to its evidence of being a concern.
+SECTION_PRIOR = {"weaknesses": 0.3, "questions": 0.25, "minor": 0.25, "strengths": -0.3, "summary": -0.15}
+THRESHOLD = 0.55  # set on the train split of DISAPERE, like RULE_THRESHOLD
+RULE_THRESHOLD = 0.3
+LONGEST = 4  # sentences in a point
+
+
+@dataclass(frozen=True)
+class Point:
+    quote: Quote
+    headline: Quote  # the sentence of it that says most
+    is_concern: bool
+    aspect: str
+    minor: bool
+    weight: float  # how strongly it is put, for ordering
+    label: str  # the reviewer's own, such as "W1"
+    item: int  # which paragraph of the review it is in
+
+
+def concern_scores(sentences: Sequence[Sentence], use_model: bool) -> list[float]:
+    """Evidence that each sentence is a fault or a request: its cue words, its section, its neighbours, the model."""
+    own = []
+    for sentence in sentences:
+        cue = bool(FAULT.search(sentence.text) or REQUEST.search(sentence.text))
+        own.append(0.6 * role_probabilities(sentence.text)["concern"] + 0.25 * cue if use_model else 0.6 * cue)
+    scores = []
+    for index, sentence in enumerate(sentences):
+        around = own[max(index - 2, 0) : index] + own[index + 1 : index + 3]
+        context = 0.2 if use_model else 0.7
+        scores.append(own[index] + context * sum(around) / max(len(around), 1) + SECTION_PRIOR.get(sentence.section, 0))
+    return scores
+
+
+def find_points(review: Document, sentences: Sequence[Sentence], use_model: bool) -> list[Point]:
+    sentences = [s for s in sentences if not s.late and s.section != "references"]
+    threshold = THRESHOLD if use_model else RULE_THRESHOLD
+    scored = list(zip(sentences, concern_scores(sentences, use_model), strict=True))
+    points = []
+    for (_, role), run in groupby(scored, lambda pair: (pair[0].item, _role(pair[0], pair[1] >= threshold, use_model))):
+        members = list(run)
+        if role == "strength":
+            points += [_point(review, [member], False) for member in members]
+        elif role == "concern":
+            size = -(-len(members) // -(-len(members) // LONGEST))  # equal parts
+            points += [_point(review, members[at : at + size], True) for at in range(0, len(members), size)]
+    return points
+
+
+def _role(sentence: Sentence, passes: bool, use_model: bool) -> str:
+    text, views = sentence.text, judgements(sentence.text).values()
+    faults = bool(FAULT.search(text) or REQUEST.search(text))
+    if False in views and sentence.section != "summary":
+        return "concern"
+    if ABOUT_THE_REVIEW.search(text) or len(text.split()) < 3:
+        return ""
+    if passes and (faults or not views):
+        return "concern"
+    if faults or DESCRIPTION.match(text) or sentence.section not in ("", "other", "strengths", "summary"):
+        return "strength" if views and all(views) and not DESCRIPTION.match(text) else ""
+    if not views and re.search(r"(?i)\b(although|but|however)\b", text):
+        return ""
+    likely = role_probabilities(text)["strength"] > 0.6 if use_model else True
+    return "strength" if views or sentence.section == "strengths" or (likely and PRAISE.search(text)) else ""
+
+
+def _point(review: Document, members: Sequence[tuple[Sentence, float]], is_concern: bool) -> Point:
+    def force(member: tuple[Sentence, float]) -> float:
+        text = member[0].text
+        stated = 0.8 * bool(judgements(text)) + 0.8 * bool(MAIN.search(text)) + 0.4 * bool(FAULT.search(text))
+        return stated + 0.2 * member[1] * is_concern - 0.3 * text.endswith("?") - 0.5 * (len(text.split()) < 6)
+
+    best = max(members, key=force)
+    first, headline = members[0][0], best[0]
+    quote = Quote.of(review, first.quote.start, members[-1][0].quote.end)
+    judged = [name for name, favourable in judgements(headline.text).items() if favourable != is_concern]
+    aspect = next(iter(judged or aspects_of(headline.text) or aspects_of(quote.plain)), "other")
+    slight = MINOR.search(headline.text) or (len(quote.plain.split()) < 7 and not judged and first.section != "weaknesses")
+    minor = is_concern and not MAIN.search(quote.plain) and (first.section == "minor" or bool(slight and not judged))
+    weight = force(best) + 0.3 * (first.section == "weaknesses")
+    return Point(quote, headline.quote, is_concern, aspect, minor, round(weight, 3), first.label, first.item)

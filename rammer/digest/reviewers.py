@@ -1,0 +1,99 @@
+"""One row for each reviewer: their scores, and where they stood at the end."""
+
+import re
+from dataclasses import dataclass
+
+from rammer.digest.answers import COURTESY
+from rammer.digest.followups import stance
+from rammer.digest.quote import Quote
+from rammer.digest.structure import Sentence
+from rammer.digest.voices import Discussion, Voice
+
+_SCORE = r"(?:(?:my|the|our|this) (?:[\w-]+[ -]){0,2}?)?(?:score|rating|grade|recommendation|(?<=my )(?:evaluation|assessment|vote))s?\b"
+_UP, _DOWN = "rais|increas|upgrad|bump|improv|boost", "lower|decreas|reduc|downgrad"
+MOVED = re.compile(
+    rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN})|updat|chang|adjust|revis|modif[yi]|reconsider)(?P<form>e?d|ing|e?)(?: up)? {_SCORE}"
+    rf"|\b(?:score|rating) (?:has been|is|was) (?:(?P<up2>{_UP})|(?P<down2>{_DOWN})|updat|chang)ed",
+    re.I,
+)
+KEPT = re.compile(
+    rf"\b(?:keep\w*|kept|maintain\w*|retain\w*|stand\w* by|stick\w* (?:to|with)|stay\w* (?:with|at)|hold\w*|leav\w+|left) {_SCORE}"
+    r"|\b(?:score|rating|recommendation) (?:\w+ ){0,2}(?:remains?|stays?|stands|unchanged)\b",
+    re.I,
+)
+CONDITION = re.compile(r"\b(if|once|provided|unless|depending|willing|open to|may|might|could|consider\w*|plan to|inclined|before|in order)\b", re.I)
+REFUSAL = re.compile(r"(\bnot|n't|\bcannot|\bunable|\bno reason|\bhesitant|\breluctant|\bprevents?)\b(?![^,;]*\bbut\b)[^,;]{0,50}$", re.I)
+NO_ETHICS = re.compile(r"^\W*(no(ne|t|thing)?|n/?a|nil|nan)\b|\b(no|not|n't|none)\b.{0,40}\b(concern|issue|ethic|appl)", re.I)
+
+
+@dataclass(frozen=True)
+class ScoreChange(Quote):
+    """`state` is made, kept or offered. After a change that was made, the review's rating is already the new one."""
+
+    state: str
+    direction: str  # up, down, or empty if not said
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    alias: str
+    review_id: str
+    rating: float | None
+    confidence: float | None
+    leaning: str  # accept or reject, by the scale's accept line; empty on the line or without a rating
+    ethics: str
+    score_change: ScoreChange | None
+    last_words: Quote | None  # None: they have not replied
+
+
+def describe(voice: Voice, discussion: Discussion) -> Reviewer:
+    review, line = voice.review, discussion.thread.rating_scale.accept_line
+    sentences = discussion.sentences[review.id]
+    changes = [score_change(s, replied=False) for s in sentences if not s.late]
+    changes += [score_change(s, replied=True) for s in voice.later]
+    stated = [change for change in changes if change]
+    made = [change for change in stated if change.state == "made"]  # a later "I keep my score" does not undo it
+    remarks = " ".join(s.text for s in sentences if s.section == "ethics" and not s.late)
+    has_remarks = len(remarks.split()) > 5 and not NO_ETHICS.search(remarks)
+    return Reviewer(
+        alias=review.name,
+        review_id=review.id,
+        rating=review.rating,
+        confidence=review.confidence,
+        leaning="" if review.rating in (None, line) else "accept" if (review.rating or 0) > line else "reject",
+        ethics=review.ethics or (remarks if has_remarks else ""),
+        score_change=(made or stated or [None])[-1],
+        last_words=_last_words(voice, discussion),
+    )
+
+
+def score_change(sentence: Sentence, replied: bool) -> ScoreChange | None:
+    text = sentence.text
+    moved, kept = MOVED.search(text), KEPT.search(text)
+    if not (moved or kept) or not re.search(r"\b(I|my|me)\b|^\W*(score|rating|\w+ed (the )?(score|rating))", text, re.I):
+        return None
+    state = direction = ""
+    if moved and not REFUSAL.search(text[: moved.start()]):
+        past = moved["form"] in (None, "d", "ed") and not re.search(r"(?i)\b(would|could|might) have\b", text)
+        # "I will raise my score" is a change after the rebuttal, and an offer in the review itself.
+        offered = not past and (not replied or CONDITION.search(text) or re.search(r"(?i)\bwould(?! like)\b", text))
+        if not (offered and kept) and (past or re.search(r"\bI\b|\b[Mm]y (\w+ )?(score|rating)", text)):
+            state = "offered" if offered else "made"
+            direction = "up" if moved["up"] or moved["up2"] else "down" if moved["down"] or moved["down2"] else ""
+    if not state and replied and (kept or (moved and REFUSAL.search(text[: moved.start()]))):
+        state = "kept"
+    return ScoreChange(**vars(sentence.quote), state=state, direction=direction) if state else None
+
+
+def _last_words(voice: Voice, discussion: Discussion) -> Quote | None:
+    """Up to three sentences of their last post, ending on the last one that takes a position."""
+    if not voice.later:
+        return None
+    post = [s for s in voice.later if s.quote.review_id == voice.later[-1].quote.review_id]
+    telling = [i for i, s in enumerate(post) if stance(s.text) or score_change(s, replied=True)]
+    wordy = [i for i, s in enumerate(post) if not COURTESY.search(s.text) and s.section != "references"]
+    last = (telling or wordy or [len(post) - 1])[-1]
+    start = last
+    while start > max(last - 2, 0) and post[start].quote.start - post[start - 1].quote.end < 8:
+        start -= 1
+    return discussion.span(post[start : last + 1])

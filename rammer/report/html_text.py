@@ -1,0 +1,66 @@
+"""A review's text as HTML. Tables and formulas are laid out; everything else, links and tags too, stays text."""
+
+import html
+import re
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+
+from rammer.report.terminal import safe
+from sentences_rammer import FORMULA, TABLE
+
+MATH_TAGS = re.compile(r"math|m(i|n|o|row|text|frac|sqrt|root|sub|sup|subsup|under|over|underover|table|tr|td|style)")
+MATH_ATTRIBUTES = ("mathvariant", "stretchy", "accent", "linethickness", "display")
+MACRO = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|DeclareMathOperator)")  # these can expand without end
+
+
+def escape(text: str) -> str:
+    return html.escape(safe(text))
+
+
+def rich(text: str) -> str:
+    parts, done = [], 0
+    for table in TABLE.finditer(text):
+        parts += [_inline(text[done : table.start()]), _table(table[0])]
+        done = table.end()
+    return "".join([*parts, _inline(text[done:])])
+
+
+def _table(text: str) -> str:
+    heading, _, *rows = text.split("\n")
+
+    def row(line: str, tag: str) -> str:
+        masked = FORMULA.sub(lambda match: match[0].replace("|", "\0"), line.replace("\0", "\\x00")).strip()
+        cells = masked.removeprefix("|").removesuffix("|").split("|")
+        return "<tr>" + "".join(f"<{tag}>{_inline(c.replace(chr(0), '|').strip())}</{tag}>" for c in cells) + "</tr>"
+
+    return f'<table class="quoted">{row(heading, "th")}{"".join(row(line, "td") for line in rows)}</table>'
+
+
+def _inline(text: str) -> str:
+    parts, done = [], 0
+    for formula in FORMULA.finditer(text):
+        parts += [_prose(text[done : formula.start()]), _formula(formula[0])]
+        done = formula.end()
+    return "".join([*parts, _prose(text[done:])])
+
+
+def _prose(text: str) -> str:
+    return re.sub(r"\*\*([^*\n]{1,300})\*\*", r"<b>\1</b>", escape(text)).replace("**", "")
+
+
+def _formula(source: str) -> str:
+    latex = re.sub(r"^(\$\$?|\\[(\[])|(\$\$?|\\[)\]])$", "", source).replace("\\_", "_")  # as OpenReview has it escaped
+    if not MACRO.search(latex) and "\\href" not in latex:
+        try:
+            return _mathml(convert_to_element(latex))
+        except Exception:  # the converter has no common base class for what it cannot parse
+            pass
+    return f"<code>{escape(source)}</code>"
+
+
+def _mathml(element: Element) -> str:
+    """Written out here, since the converter passes a formula's text through without escaping it."""
+    tag = element.tag if MATH_TAGS.fullmatch(element.tag) else "mrow"
+    attributes = "".join(f' {name}="{escape(value)}"' for name, value in element.items() if name in MATH_ATTRIBUTES)
+    return f"<{tag}{attributes}>{escape(html.unescape(element.text or ''))}{''.join(map(_mathml, element))}</{tag}>"
