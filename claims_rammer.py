@@ -26,7 +26,7 @@ AGREEMENT = _any_case(
     rf"\bunanim\w+|\bconsensus\b|\bin (?:\w+ )?agreement\b|\b(?:broad|general|full|clear|complete) agreement\b|\bacross the board\b"
     rf"|\b(?:all|both|each|every)(?: of)?(?: the)?(?: \w+)? {_PANEL}\b|\b{_PANEL} (?:\w+ )?(?:all|uniformly|universally|consistently)\b"
     rf"|\b(?:reviewers|referees|reviews) (?:\w+ ){{0,2}}(?:agree|concur)|\bevery(?:one|body)\b|\b(?:no|none of the|not one|not a single) {_PANEL}\b"
-    r"|\bwithout exception\b|\bof one mind\b"
+    r"|\bwithout exception\b|\bof one mind\b|\bno(?:body| one| dissent)\b"
 )
 HEDGED = _any_case(
     r"\b(?:not|no|never|without|lack of|almost|nearly|near|some|most|several|many|two|other|majority|except|initially|originally)\b[\w -]{0,22}$|n't[\w -]{0,22}$"
@@ -39,36 +39,54 @@ SPLIT = _any_case(
 _VOTE = r"(?:recommend\w*|vot\w+|lean\w*|argu\w+|suggest\w*|favou?r\w*|support\w*|advocat\w+|opt\w*|decid\w+|decision|inclined|propos\w+|happy|pleased|glad|agree\w*|consensus|verdict|endors\w+|back\w*)"
 _LINK = r"(?: (?:is|was|to|for|towards?|of|on|an?|its|the|this|that|paper|paper's|submission|work|be|it|clear|strong|weak|\w+ly|against)\b){0,6}"
 _SUBJECT = r"(?:paper|submission|work|manuscript|it)"
-VERDICTS = {
+SPEAKS_FOR = {
     "accept": _any_case(
         rf"\b{_VOTE}{_LINK} (?:accept|publica|publish)|\b(?:should|can|will|must|deserves to|ought to) be (?:accepted|published)"
         rf"|\b{_SUBJECT} (?:is|has been) (?:\w+ )?accepted|\b(?:ready|suitable|acceptable|fit|good enough) for (?:publication|acceptance)|\b(?:merits|deserves|warrants?) (?:acceptance|publication)"
-        r"|\b(?:meets?|clears?|above|passes|reach(?:es)?) the (?:\w+ ){0,2}(?:bar|threshold)|^\W*(?:decision\W+|recommendation\W+)?accept\b|\b(?:clear|an) accept\b|\b(?:I|we) (?:\w+ )?accept (?:the|this) paper"
+        r"|\b(?:meets?|clears?|above|passes|reach(?:es)?) the (?:\w+ ){0,2}(?:bar|threshold)|^\W*(?:(?:final )?(?:decision|recommendation|verdict|outcome)\W+)?accept\b|\b(?:clear|an) accept\b|\b(?:I|we) (?:\w+ )?accept (?:the|this) paper"
     ),
     "reject": _any_case(
         rf"\b{_VOTE}{_LINK} (?:reject|declin)|\b(?:should|must|will|has to|ought to) be (?:rejected|declined)|\b{_SUBJECT} (?:is|has been) (?:\w+ )?rejected"
-        r"|\b(?:below|short of|under) the (?:\w+ ){0,2}(?:bar|threshold)|^\W*(?:decision\W+|recommendation\W+)?reject\b|\b(?:clear|a) reject\b|\b(?:I|we) (?:\w+ ){0,2}reject (?:the|this) paper"
+        r"|\b(?:below|short of|under) the (?:\w+ ){0,2}(?:bar|threshold)|^\W*(?:(?:final )?(?:decision|recommendation|verdict|outcome)\W+)?reject\b|\b(?:clear|a) reject\b|\b(?:I|we) (?:\w+ ){0,2}reject (?:the|this) paper"
         r"|\b(?:cannot|can't|can not) (?:be )?(?:accept|publish)"
     ),
 }
-NEGATED = _any_case(r"(?:\bnot|n't|\bcannot|\bno|\bnone|\bnor|\bnever|\bunable|\bbefore|\bprevents?|\binsufficient)\b[^,;:]{0,60}$")
-SUPPOSED = _any_case(r"\b(?:if|whether|unless|initial(?:ly)?|original(?:ly)?|at first|before the (?:rebuttal|discussion|response))\b")
-OTHERS = _any_case(rf"\b(?:{_PANEL}|they|R\d|AnonReviewer\d|one|two|three|others?)\b")
-FIRST_PERSON = _any_case(r"\b(?:I|we|my|our|AC|chairs?|decision)\b")
-MOOD = _any_case(r"\b(?:are|were|is|was|remain\w*|gave|give|received?) (?:\w+ ){0,2}?(positive|enthusiastic|supportive|favou?rable|negative)\b(?! (?:about|on|of) the (?!paper|work|submission))")
+VERDICT = {"accept": "I recommend acceptance.", "reject": "I recommend rejection."}
+NEGATED = _any_case(
+    r"(?:\bnot|n't|\bcannot|\bno|\bnone|\bnor|\bnever|\bunable|\bbefore|\bprevents?|\binsufficient|\b(?:hard|difficult) to|\b(?:more|additional|further) work)\b[^,;:]{0,60}$"
+)
+SUPPOSED = _any_case(
+    r"\b(?:if|whether|unless|initial(?:ly)?|original(?:ly)?|at first|before the (?:rebuttal|discussion|response))\b"
+)
+OTHERS = _any_case(rf"\b(?:{_PANEL}|they|R\d|AnonReviewer\d|\d|review|one|two|three|others?)\b")
+OWN_CLAUSE = _any_case(r"\b(?:I|we|my|our|AC|chairs?|decision|therefore|thus|hence)\b(?:(?!review).)*$")
+MOOD = _any_case(
+    r"\b(?:are|were|is|was|remain\w*|gave|give|received?) (?:\w+ ){0,2}?(positive|enthusiastic|supportive|favou?rable|negative)\b(?! (?:about|on|of) the (?!paper|work|submission))"
+)
 AUTHORS_VOICE = _any_case(
     r"\bwe (?:\w+ly |also |further |have |will |then )?(?:propos|introduc|show|present|demonstrat|develop|prov(?:e|ed)\b|add(?:ed)?\b|revised|updated|conduct|ran\b|train|evaluat(?:e|ed) (?:our|on))"
     r"|\bour (?:\w+ )?(?:method|approach|model|paper|work|results|experiments|algorithm|contributions?|framework|submission)\b|\bin this (?:paper|work),? we\b"
 )
 QUOTATION = re.compile(r"\u201c[^\u201d]*\u201d|\"[^\"]*\"")
 _N = r"-?\d{1,2}(?:\.\d+)?(?![\d%]|\.\d)"
-_WORDS = {word: str(n) for n, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)}
-SCORE_LIST = _any_case(rf"\b(?:scores?|ratings?|rated(?: it| the paper)?|scored(?: it| the paper)?|received)(?: (?:of|are|were|final|now|being)){{0,2}}[ :(\[]+({_N}(?:(?:,? and |, ?| ?/ ?){_N})+)")
+_WORDS = {
+    word: str(n)
+    for n, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)
+}
+SCORE_LIST = _any_case(
+    rf"\b(?:scores?|ratings?|rated(?: it| the paper)?|scored(?: it| the paper)?|received)(?: (?:of|are|were|final|now|being)){{0,2}}[ :(\[]+({_N}(?:(?:,? and |, ?| ?/ ?){_N})+)"
+)
 ONE_SCORE = _any_case(
     rf"\b(?:(?:scores?|ratings?)(?: \(?from {_N})?(?: (?:of|is|was|to|at|remains))?:?(?: an?)?|(?:rate[ds]|scored|gave|gives|assign(?:ed|s)|award(?:ed|s))(?: it| the \w+)?(?: only)?(?: an?| at)?) ({_N})(?! (?:reviews|\w*points|\w+ (?:on|for)\b))"
 )
 AVERAGE = _any_case(rf"\b(?:average|mean) (?:\w+ )?(?:score|rating) (?:\w+ ){{0,2}}?({_N})")
-NAMED = re.compile(r"\b(?:(?:Anon)?(?i:reviewers?|referees?)[ #_]*|R(?=\d))((?:\w{1,4}\b(?:(?:,? and |, ?| ?& ?|/)(?:R(?=\d))?)?){1,8})")
+NAMED = re.compile(
+    r"\b(?:(?:Anon)?(?i:reviewers?|referees?)[ #_]*|R(?=\d))((?:\w{1,4}\b(?:(?:,? and |, ?| ?& ?|/)(?:R(?=\d))?)?){1,8})"
+)
+_NAME = r"(?:(?:Anon)?Reviewer ?#?\w{1,4}|R\d)\b"
+BESIDE_A_NAME = re.compile(  # "R2 (6)", "a 6 from R2" and "6 (R2)"
+    rf"(?P<who>{_NAME}) \((?P<score>{_N})\)|(?:\ban? (?P<first>{_N}) (?:from|by) |(?P<before>{_N}) \()(?P<from>{_NAME})"
+)
 
 
 @dataclass(frozen=True)
@@ -85,13 +103,17 @@ def unquoted(sentence: str) -> str:
 
 def claims_agreement(sentence: str) -> bool:
     found = AGREEMENT.finditer(sentence)
-    return any(not HEDGED.search(sentence[: m.start()]) and not re.search(r"(?i)\b(not|but one|except|\w+n't)\b", m[0] + sentence[m.end() : m.end() + 8]) for m in found)
+    return any(
+        not HEDGED.search(sentence[: m.start()])
+        and not re.search(r"(?i)\b(not|but one|except|\w+n't)\b", m[0] + sentence[m.end() : m.end() + 8])
+        for m in found
+    )
 
 
 def verdict_of(sentence: str) -> str:
     """Whether it speaks for "accept" or for "reject", in anyone's name. Empty if for neither or both."""
     sides = set()
-    for side, pattern in VERDICTS.items():
+    for side, pattern in SPEAKS_FOR.items():
         for match in pattern.finditer(sentence):
             turned = bool(NEGATED.search(sentence[: match.start()])) != ("against" in match[0])
             sides.add(side if not turned else "reject" if side == "accept" else "")
@@ -100,13 +122,19 @@ def verdict_of(sentence: str) -> str:
 
 def named_reviewers(sentence: str, thread: Thread) -> tuple[list[str], list[str]]:
     """The aliases of the reviewers that the sentence names, and the names that are nobody's."""
-    aliases = {post.alias.split()[-1].lower(): post.alias for post in thread.posts if post.alias.startswith("Reviewer ")}
+    aliases = {
+        post.alias.split()[-1].lower(): post.alias for post in thread.posts if post.alias.startswith("Reviewer ")
+    }
     known, unknown = [], []
     for match in NAMED.finditer(sentence):
         for name in re.findall(r"\w+", re.sub(r"\bR(?=\d)| and ", " ", match[1])):
             if name.lower() in aliases and name not in ("a", "i"):
                 known.append(aliases[name.lower()])
-            elif aliases and (re.fullmatch(r"\d", name) and any(map(str.isdecimal, aliases)) or re.fullmatch(r"(?=.+[A-Z]|.*\d)\w{4}", name)):
+            elif aliases and (
+                (re.fullmatch(r"\d", name)
+                and any(map(str.isdecimal, aliases)))
+                or re.fullmatch(r"(?=.+[A-Z]|.*\d)\w{4}", name)
+            ):
                 unknown.append(f"Reviewer {name}")
             else:
                 break
@@ -118,12 +146,33 @@ def contradictions(sentence: str, thread: Thread, decision: str | None = None) -
     text = unquoted(sentence)
     found = [] if SUPPOSED.search(text) else [*_agreement(text, thread), *_scores(text, thread), *_votes(text, thread)]
     side = verdict_of(text)
-    is_own = FIRST_PERSON.search(text) or not OTHERS.search(text)
-    if decision and side and side != decision and is_own and not SUPPOSED.search(text) and not re.search(r"(?i)\b(future|next|another|resubmi\w+)\b", text):
-        found.append(Contradiction("wrong_verdict", f"it speaks for {side}ing the paper, but the decision is to {decision} it"))
+    is_own = not OTHERS.search(text) or verdict_of(own[0] if (own := OWN_CLAUSE.search(text)) else "") == side
+    if (
+        decision
+        and side
+        and side != decision
+        and is_own
+        and not SUPPOSED.search(text)
+        and not re.search(r"(?i)\b(future|next|another|resubmi\w+|workshop)\b", text)
+    ):
+        found.append(
+            Contradiction("wrong_verdict", f"it speaks for {side}ing the paper, but the decision is to {decision} it")
+        )
     if AUTHORS_VOICE.search(text):
         found.append(Contradiction("authors_voice", "it speaks in the authors' voice"))
     return found
+
+
+def ratings_sentence(thread: Thread) -> str:
+    """A true statement of the ratings, for a thread that has some."""
+    scale, scores = thread.rating_scale, [f"{rating:g}" for rating in sorted(thread.ratings)]
+    given = f"ratings of {', '.join(scores[:-1])} and {scores[-1]}" if scores[1:] else f"a rating of {scores[0]}"
+    given += f" on a scale of {scale}" * ((scale.low, scale.high) != (1, 10))
+    if thread.is_split:
+        return f"The reviewers are split on this paper, with {given}."
+    if scores[1:] and not min(thread.ratings) <= scale.accept_line <= max(thread.ratings):
+        return f"All reviews are on the {'positive' if thread.ratings[0] > scale.accept_line else 'negative'} side, with {given}."
+    return f"This paper received {given}."
 
 
 def _rated(thread: Thread) -> tuple[Document, ...]:
@@ -142,18 +191,37 @@ def _listed(reviews: tuple[Document, ...]) -> str:
 def _side(text: str) -> str:
     mood = MOOD.search(text)
     liked = mood and mood[1].lower() != "negative" and not NEGATED.search(text[: mood.start(1)])
-    return verdict_of(text) or ("" if not mood else "accept" if liked else "reject")
+    named = re.search(
+        r"(?i)\b(?:for|on|from|of|in favou?r of) (accept|reject)(?:ance|ion)\b(?! (?:bar|threshold))", text
+    )
+    if side := verdict_of(text) or ("" if not mood else "accept" if liked else "reject"):
+        return side
+    return named[1].lower() if named and (not NEGATED.search(text[: named.start()]) or "dissent" in text) else ""
 
 
 def _agreement(text: str, thread: Thread) -> Iterator[Contradiction]:
     reviews = _rated(thread)
-    for clause in re.split(r"(?i);|,? (?:but|so|and (?:I|so|thus|therefore)|therefore|hence|thus)\b|, (?=I |we |the AC )", text):
-        if not claims_agreement(clause):
+    for clause in re.split(
+        r"(?i);|,? (?:but|so|and (?:I|so|thus|therefore)|therefore|hence|thus)\b|, (?=I |we |the AC )", text
+    ):
+        if not claims_agreement(clause) or re.search(
+            r"(?i)champion|strongly (?:for|support|argu)|enthusias|excited", clause
+        ):
             continue
-        topic = re.search(r"(?i)\b(that|found|finds?|rais\w+|not\w+|like\w*|concern\w*|appreciat\w+|prais\w+|on the (?!out|dec|ver|rec|fin))", clause)
+        topic = re.search(
+            r"(?i)\b(that|found|finds?|rais\w+|not\w+|like\w*|concern\w*|appreciat\w+|prais\w+|on the (?!out|dec|ver|rec|fin))",
+            clause,
+        )
         if (side := _side(clause)) and (dissent := _against(side, reviews, thread)):
             yield Contradiction("false_agreement", f"not every reviewer leans to {side}: {_listed(dissent)}", dissent)
-        elif not side and not topic and thread.is_split and re.search(r"(?i)agree|unanim|consensus|concur|one mind", clause) and len(clause.split()) < 14:
+        elif (
+            not side
+            and not topic
+            and thread.is_split
+            and re.search(r"(?i)agree|unanim|consensus|concur|one mind", clause)
+            and len(clause.split()) < 14
+            and re.search(rf"(?i){_PANEL}|there (is|was)|opinion|reached", clause)
+        ):
             yield Contradiction("false_agreement", f"the reviewers are split: {_listed(reviews)}", reviews)
     ratings = thread.ratings
     is_level = len(ratings) > 1 and len(set(ratings)) == 1
@@ -163,7 +231,11 @@ def _agreement(text: str, thread: Thread) -> Iterator[Contradiction]:
 
 def _scores(text: str, thread: Thread) -> Iterator[Contradiction]:
     reviews, ratings = _rated(thread), thread.ratings
-    text = re.sub(r"(?i)(?:(?<=score of )|(?<=rating of )|(?<=\ba )|(?<=\ban ))[a-z]+\b(?!-)", lambda m: _WORDS.get(m[0].lower(), m[0]), text)
+    text = re.sub(
+        r"(?i)(?:(?<=score of )|(?<=rating of )|(?<=\ba )|(?<=\ban ))[a-z]+\b(?!-)",
+        lambda m: _WORDS.get(m[0].lower(), m[0]),
+        text,
+    )
     text = re.sub(rf"(?i)(?: ?/ ?| out of ){thread.rating_scale.high:g}\b|confidence (?:\w+ ){{0,2}}{_N}", "", text)
     if not ratings:
         return
@@ -175,6 +247,9 @@ def _scores(text: str, thread: Thread) -> Iterator[Contradiction]:
         if not set(said) <= set(ratings) or (len(said) == len(ratings) and sorted(said) != sorted(ratings)):
             yield Contradiction("wrong_score", f"the ratings are otherwise: {_listed(reviews)}", reviews)
     else:
+        text = BESIDE_A_NAME.sub(
+            lambda m: f"{m['who'] or m['from']} gave {m['score'] or m['first'] or m['before']},", text
+        )
         for match in ONE_SCORE.finditer(text):
             mentions = list(NAMED.finditer(text[: match.start()])) or list(NAMED.finditer(text))[:1]
             names = named_reviewers(mentions[-1][0], thread)[0] if mentions else []
@@ -187,7 +262,10 @@ def _scores(text: str, thread: Thread) -> Iterator[Contradiction]:
 def _votes(text: str, thread: Thread) -> Iterator[Contradiction]:
     if unknown := named_reviewers(text, thread)[1]:
         yield Contradiction("wrong_attribution", f"the thread has no {unknown[0]}")
-    for clause in re.split(r"(?i)[;:]|\b(?:but|while|whereas|although|though|however|I|we)\b|,? and (?=R\d|reviewer)", text):
+    for clause in re.split(
+        r"(?i)[;:]|\b(?:but|while|whereas|although|though|however|I|we)\b|,? and (?=R\d|reviewer|am )|, the | from ",
+        text,
+    ):
         named = tuple(review for review in _rated(thread) if review.name in named_reviewers(clause, thread)[0])
         if (side := verdict_of(clause)) and (dissent := _against(side, named, thread)):
             yield Contradiction("wrong_score", f"that is not a vote to {side}: {_listed(dissent)}", dissent)

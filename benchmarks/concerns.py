@@ -44,11 +44,15 @@ def score(pairs: Iterable[dict[str, Any]], digester: Digester) -> dict[str, floa
         (review, spans), (reply, reply_spans) = joined(sentences), joined(rebuttal)
         posts = Document("r", "official_reviewer", review, rating=5), Document("a", "author", reply, parent="r")
         concerns = digester.digest(Thread("p", posts)).concerns
-        true = {i for i, s in enumerate(sentences) if s["review_action"] == "arg_request" or s["polarity"] == "pol_negative"}
+        true = {
+            i for i, s in enumerate(sentences) if s["review_action"] == "arg_request" or s["polarity"] == "pol_negative"
+        }
         marked = {index for concern in concerns for index in covered(concern, spans)}
         n.update(true=len(true), marked=len(marked), both=len(true & marked))
         about = [
-            set(s["alignment"][1]) if s["alignment"][0] == "context_sentences" and s["rebuttal_action"] not in NOT_AN_ANSWER else set()
+            set(s["alignment"][1])
+            if s["alignment"][0] == "context_sentences" and s["rebuttal_action"] not in NOT_AN_ANSWER
+            else set()
             for s in rebuttal
         ]
         for concern in concerns:

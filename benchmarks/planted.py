@@ -109,7 +109,9 @@ def plantable(digest: Digest, half: int, rng: random.Random) -> Iterator[tuple[s
     facts = _facts(digest, rng)
     for kind, wordings in WORDINGS.items():
         wording = rng.choice(wordings[half::2])
-        if set(re.findall(r"\{(\w+)\}", wording)) <= facts.keys() and (kind != "false_agreement" or digest.thread.is_split):
+        if set(re.findall(r"\{(\w+)\}", wording)) <= facts.keys() and (
+            kind != "false_agreement" or digest.thread.is_split
+        ):
             yield kind, wording.format(**facts)
 
 
@@ -126,7 +128,11 @@ def _facts(digest: Digest, rng: random.Random) -> dict[str, str]:
     def clause(text: str) -> str:
         return text[0].lower() + text[1:]
 
-    stated = [c for c in digest.concerns if 10 <= len(c.headline.plain.split()) <= 35 and not re.search(r"\b(I|my|me)\b|\?", c.headline.plain)]
+    stated = [
+        c
+        for c in digest.concerns
+        if 10 <= len(c.headline.plain.split()) <= 35 and not re.search(r"\b(I|my|me)\b|\?", c.headline.plain)
+    ]
     if stated and len(digest.reviewers) > 1:
         concern = rng.choice(stated)
         facts["concern"] = clause(concern.headline.plain)
@@ -135,8 +141,13 @@ def _facts(digest: Digest, rng: random.Random) -> dict[str, str]:
         concern = rng.choice(settled)
         facts |= {"holder": concern.name, "settled": clause(concern.headline.plain)}
     rebuttal = " ".join(" ".join(post.text.split()) for post in thread.posts if post.writer == "author")
-    if claims := re.findall(r"(?<=\. )Our ((?:method|model|approach|results|experiments|algorithm) [^.?]{50,200}\.)", rebuttal):
+    if claims := re.findall(
+        r"(?<=\. )Our ((?:method|model|approach|results|experiments|algorithm) [^.?]{50,200}\.)", rebuttal
+    ):
         facts["claim"] = "the " + re.sub(r"\bour\b", "the", re.sub(r"\bwe\b", "they", rng.choice(claims)))
-    if promises := re.findall(r"[Ww]e will (?:add|include) ((?:an?|the|more) [^.,?]{25,120}?)(?: (?:in|to) the (?:final|revis|camera|next)[^.]*)?\.", rebuttal):
+    if promises := re.findall(
+        r"[Ww]e will (?:add|include) ((?:an?|the|more) [^.,?]{25,120}?)(?: (?:in|to) the (?:final|revis|camera|next)[^.]*)?\.",
+        rebuttal,
+    ):
         facts["promise"] = re.sub(r"\bour\b", "their", rng.choice(promises))
     return facts

@@ -18,9 +18,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.quality import AGREEMENT, DISAGREEMENT, draft_missing, saved_drafts, verdict
-from claims_rammer import contradictions
+from claims_rammer import VERDICT, contradictions
 from rammer.composing import CheckedDraft, compose
-from rammer.composing.decision import ADVICE, VERDICT
+from rammer.composing.decision import ADVICE
 from rammer.dataset.load import load_split
 from rammer.digest import Digester
 from rammer.evaluation.measures import bootstrap_interval, measures
@@ -43,7 +43,9 @@ def row(texts: Sequence[str], threads: Sequence[Thread], raw: Sequence[str]) -> 
 
     scores = list(map(measures, texts, threads))
     gains = [score["rougeLsum"] - measures(r, t)["rougeLsum"] for score, r, t in zip(scores, raw, threads, strict=True)]
-    kinds = [{c.kind for s in split_sentences(x) for c in contradictions(s, t)} for x, t in zip(texts, threads, strict=True)]
+    kinds = [
+        {c.kind for s in split_sentences(x) for c in contradictions(s, t)} for x, t in zip(texts, threads, strict=True)
+    ]
     return {
         "split_says_so": share(DISAGREEMENT.search, True),
         "split_claims_agreement": share(AGREEMENT.search, True),
@@ -67,16 +69,25 @@ def score(threads: Sequence[Thread], raw: list[str], training: Sequence[Thread],
         "computed_sentences_that_the_check_faults": sum("objects" in s.flag for d in checked for s in d.sentences),
     }
     classifier = make_pipeline(
-        TfidfVectorizer(ngram_range=(1, 2), min_df=3, sublinear_tf=True), LogisticRegression(C=10, class_weight="balanced", max_iter=500)
+        TfidfVectorizer(ngram_range=(1, 2), min_df=3, sublinear_tf=True),
+        LogisticRegression(C=10, class_weight="balanced", max_iter=500),
     )
     classifier.fit([thread.meta_review for thread in training], [thread.accepted for thread in training])
     truth = [thread.accepted for thread in threads]
-    read = {"chairs_whole_texts": classifier.score([t.meta_review for t in threads], truth), "raw_unsteered": classifier.score(raw, truth)}
+    read = {
+        "chairs_whole_texts": classifier.score([t.meta_review for t in threads], truth),
+        "raw_unsteered": classifier.score(raw, truth),
+    }
     for name, wanted in (("true_decision", truth), ("opposite_decision", [not accepted for accepted in truth])):
         decided = [compose(d, r, "accept" if w else "reject") for d, r, w in zip(digests, raw, wanted, strict=True)]
-        for part, less in (("less_verdict", [*VERDICT.values()]), ("less_verdict_and_advice", [*VERDICT.values(), *ADVICE.values()])):
+        for part, less in (
+            ("less_verdict", [*VERDICT.values()]),
+            ("less_verdict_and_advice", [*VERDICT.values(), *ADVICE.values()]),
+        ):
             read[f"{name}_{part}"] = classifier.score([text_of(draft, less=less) for draft in decided], wanted)
-        read[f"{name}_model_sentences_only"] = classifier.score([text_of(draft, ["model"]) for draft in decided], wanted)
+        read[f"{name}_model_sentences_only"] = classifier.score(
+            [text_of(draft, ["model"]) for draft in decided], wanted
+        )
     return result | {"decision_read": {name: round(value, 3) for name, value in read.items()}}
 
 

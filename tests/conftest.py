@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -100,3 +101,38 @@ def checkpoint(backbone, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run") / "final"
     save_checkpoint(folder, model, processor, recipe, ["iclr_2021_F"])
     return folder
+
+
+@pytest.fixture(scope="session")
+def with_model():
+    """A Digester with the real sentence model."""
+    from rammer.digest import Digester
+    from rammer.errors import InputError
+
+    try:
+        return Digester()
+    except InputError as error:
+        if "could not be downloaded" not in str(error):
+            raise
+        pytest.skip("the sentence model is not cached and cannot be downloaded")
+
+
+@pytest.fixture(params=["rules", "model"])
+def digester(request):
+    from rammer.digest import Digester
+
+    return Digester(use_model=False) if request.param == "rules" else request.getfixturevalue("with_model")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("there is no Chromium on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=quiet)
+        yield chromium
+        chromium.close()

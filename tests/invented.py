@@ -79,3 +79,9 @@ def trees(draw, max_size=12):
     """Each document's parent: None, or an earlier document."""
     size = draw(st.integers(1, max_size))
     return [draw(st.sampled_from([None, *range(index)])) for index in range(size)]
+
+
+NASTY = (
+    'The baseline is missing <script>document.title = "ran"</script> <img src="http://127.0.0.1:9/a.png"> '
+    "![x](http://127.0.0.1:9/b.png) [link](http://127.0.0.1:9/c) \x1b[2J $\\text{<img src=x>}$ {{7*7}} ${7*7}."
+)

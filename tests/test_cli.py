@@ -61,7 +61,7 @@ def test_terminal_escapes_are_shown_not_obeyed(rammer, tmp_path, flags):
 
 def test_draft_prints_the_draft_alone_and_says_what_it_cut(rammer, checkpoint):
     status, out, err = rammer(
-        "draft", EXAMPLE, "--model", checkpoint, "--max-input-tokens", 2000, "--decision", "Accept"
+        "draft", EXAMPLE, "--model", checkpoint, "--max-input-tokens", 2000, "--decision", "Accept", "--raw"
     )
     assert status == 0
     assert out.strip()
@@ -76,7 +76,7 @@ def test_draft_does_a_folder_and_one_bad_file_loses_nothing(rammer, checkpoint, 
     write_lines(tmp_path / "a.json", [as_v2(forum())])
     (tmp_path / "b.json").write_text('{"notes": [')
     write_lines(tmp_path / "c.json", [record(), record([], paper_id="silent")])
-    status, out, err = rammer("draft", tmp_path, "--model", checkpoint, "--json")
+    status, out, err = rammer("draft", tmp_path, "--model", checkpoint, "--json", "--raw")
     drafts = [json.loads(line) for line in out.splitlines()]
     assert status == 2
     assert [draft["paper_id"] for draft in drafts] == ["iclr_2021_F", "p"]

@@ -14,7 +14,7 @@ from rammer.drafting import Drafter
 
 # The interpreter of another environment may be named, to try other releases of transformers.
 PYTHON = os.environ.get("RAMMER_BARE_PYTHON", sys.executable)
-STRANGER = """
+BARE = """
 import json, sys
 
 class NotInstalled:
@@ -24,7 +24,8 @@ class NotInstalled:
 
 sys.meta_path.insert(0, NotInstalled())
 import transformers
-
+"""
+STRANGER = """
 source, copy, auto, record = sys.argv[1:]
 model = getattr(transformers, auto).from_pretrained(source, trust_remote_code=True)
 processor = transformers.AutoProcessor.from_pretrained(source, trust_remote_code=True)
@@ -37,7 +38,7 @@ print(json.dumps([processor.batch_decode(ids, skip_special_tokens=True)[0] for i
 
 def stranger(source, copy, auto):
     environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": f"{copy}-cache"}
-    command = [PYTHON, "-I", "-c", STRANGER, source, copy, auto, json.dumps(record())]
+    command = [PYTHON, "-I", "-c", BARE + STRANGER, source, copy, auto, json.dumps(record())]
     result = subprocess.run(command, capture_output=True, text=True, env=environment, stdin=subprocess.DEVNULL)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)

@@ -1,10 +1,15 @@
 """The card of an export. The embedded checkpoint has a written one; any other gets its own facts."""
 
 import json
+import re
 from collections import Counter
-from importlib import metadata
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+from huggingface_hub import ModelCard
+
+from rammer.bundled import EXAMPLE, MODEL_CARD, bundled
 from rammer.checkpoint import DEFAULT
 from rammer.checkpoint.store import RECIPE, TRAINING_IDS
 from rammer.readers.venues import split_id
@@ -15,7 +20,7 @@ TEXT = """\
 library_name: transformers
 pipeline_tag: summarization
 tags: [rammer, meta-review, peer-review]
----
+{base_model}---
 
 # Rammer, trained from {backbone}
 
@@ -29,7 +34,7 @@ read your venue's rule on language models first.
 
 
 def model_card(checkpoint: Path) -> str:
-    written = _written_card().read_text(encoding="utf-8")
+    written = bundled(MODEL_CARD).read_text(encoding="utf-8")
     if checkpoint.resolve() == DEFAULT.resolve():
         return written
     if (checkpoint / "README.md").is_file():
@@ -43,12 +48,26 @@ def model_card(checkpoint: Path) -> str:
         training = f"It was trained on {len(ids):,} threads ({listed}), listed in `{TRAINING_IDS}`, with `{RECIPE}`."
     sections = {section.split("\n")[0]: f"## {section}" for section in written.split("\n## ")[1:]}
     backbone = escape(Path(recipe.get("backbone", "a BART checkpoint")).name)  # a local path is nobody else's business
-    return TEXT.format(backbone=backbone, training=training, use=sections["Use"], citation=sections["Citation"])
+    is_on_hub = re.fullmatch(r"[\w.-]+/[\w.-]+", recipe.get("backbone", ""))
+    facts = {
+        "backbone": backbone,
+        "training": training,
+        "base_model": f"base_model: {is_on_hub[0]}\n" if is_on_hub else "",
+    }
+    return TEXT.format(**facts, use=sections["Use"], citation=sections["Citation"])
 
 
-def _written_card() -> Path:
-    """model_card.md: at the top of a checkout, or among an installed package's data files."""
-    checkout = Path(__file__).parents[2]
-    if (checkout / "setup.cfg").is_file() and (checkout / "model_card.md").is_file():
-        return checkout / "model_card.md"
-    return next(Path(str(file.locate())) for file in metadata.files("rammer") or [] if file.name == "model_card.md")
+def with_widget(card_text: str, pipeline: Callable[..., list[dict[str, Any]]]) -> str:
+    """The card with the Hub widget's examples, whose outputs are what this pipeline gives for them now."""
+    thread = bundled(EXAMPLE).read_text(encoding="utf-8")
+    examples = {
+        "An invented discussion with split reviewers": thread,
+        "The same paper, with one review": thread[: thread.index("== Authors")].strip(),
+    }
+    outputs = pipeline(list(examples.values()), details=True)
+    card = ModelCard(card_text)
+    card.data["widget"] = [
+        {"example_title": title, "text": text, "output": {"text": output["summary_text"]}}
+        for (title, text), output in zip(examples.items(), outputs, strict=True)
+    ]
+    return str(card)

@@ -1,12 +1,13 @@
-"""A self-contained Hub repository: merged weights, remote code, processor, generation settings and card."""
+"""A self-contained Hub repository: merged weights, remote code, processor, pipeline, handler and card."""
 
 import importlib
 import json
 import shutil
 from pathlib import Path
 
-from rammer import atomic
-from rammer.checkpoint.card import model_card
+from pipeline_rammer import RammerPipeline
+from rammer import atomic, hub
+from rammer.checkpoint.card import model_card, with_widget
 from rammer.checkpoint.load import load_model, locate
 from rammer.checkpoint.store import OWN, RECIPE, SCORES, TRAINING_IDS
 
@@ -18,6 +19,7 @@ REMOTE_CODE = (
     "encoder_rammer",
     "heads_rammer",
     "modeling_rammer",
+    "pipeline_rammer",
     "processing_rammer",
     "record_rammer",
     "scale_rammer",
@@ -31,6 +33,10 @@ AUTO_MAP = {
     "AutoModelForSeq2SeqLM": "modeling_rammer.RammerForConditionalGeneration",
     "AutoProcessor": "processing_rammer.RammerProcessor",
 }
+PIPELINES = {"summarization": {"impl": "pipeline_rammer.RammerPipeline", "pt": ["AutoModelForSeq2SeqLM"]}}
+REQUIREMENTS = "torch>=2.11\ntransformers>=5.17,<6\n"
+# What an upload sends. Anything else in the folder is the user's own.
+FILES = (*OWN, "README.md", "handler.py", "requirements.txt", "*config.json", "tokenizer*", "vocab.json", "merges.txt")
 
 
 def export(target: Path, checkpoint: str | Path | None = None) -> None:
@@ -39,6 +45,7 @@ def export(target: Path, checkpoint: str | Path | None = None) -> None:
     with atomic.replacing_folder(target, "a Rammer export", _is_export, OWN) as folder:
         model, processor = load_model(source)
         model.config.auto_map = AUTO_MAP
+        model.config.custom_pipelines = PIPELINES
         processor.auto_map = {"AutoProcessor": AUTO_MAP["AutoProcessor"]}
         model.save_pretrained(folder)
         processor.save_pretrained(folder)
@@ -47,7 +54,10 @@ def export(target: Path, checkpoint: str | Path | None = None) -> None:
         for name in (RECIPE, TRAINING_IDS, SCORES):
             if (source / name).is_file():
                 shutil.copyfile(source / name, folder / name)
-        (folder / "README.md").write_text(model_card(source), encoding="utf-8")
+        shutil.copyfile(Path(hub.__file__).with_name("handler.py"), folder / "handler.py")
+        (folder / "requirements.txt").write_text(REQUIREMENTS, encoding="utf-8")
+        pipeline = RammerPipeline(model=model, processor=processor, device="cpu")
+        (folder / "README.md").write_text(with_widget(model_card(source), pipeline), encoding="utf-8")
 
 
 def _is_export(folder: Path) -> bool:

@@ -8,11 +8,20 @@ import sys
 from collections.abc import Sequence
 
 from rammer import __version__
-from rammer.cli import check, dataset, digest, draft, export, show, train
+from rammer.cli import app, check, dataset, digest, draft, export, show, train
 from rammer.cli.inputs import add_commands, fail
 from rammer.errors import InputError
 
-COMMANDS = {"show": show, "digest": digest, "draft": draft, "check": check, "dataset": dataset, "train": train, "export": export}
+COMMANDS = {
+    "show": show,
+    "digest": digest,
+    "draft": draft,
+    "check": check,
+    "app": app,
+    "dataset": dataset,
+    "train": train,
+    "export": export,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

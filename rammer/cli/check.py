@@ -15,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_threads(parser, count=1)
     parser.add_argument("text", metavar="TEXT_FILE", help="the meta-review, as plain text or Markdown, or -")
     parser.add_argument("--paper", metavar="ID", help="which paper, if the file holds several")
-    parser.add_argument("--decision", type=str.lower, choices=("accept", "reject"), help="default: the thread's, if it has one")
+    parser.add_argument(
+        "--decision", type=str.lower, choices=("accept", "reject"), help="default: the thread's, if it has one"
+    )
     parser.add_argument("--strict", action="store_true", help="exit with 1 if there is an error")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object")
@@ -45,5 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps({"paper_id": reading.thread.paper_id, "findings": [asdict(finding) for finding in findings]}))
     else:
         lines = finding_lines(findings)
-        print(as_markdown(lines) if arguments.markdown else for_terminal(lines, shutil.get_terminal_size((100, 0)).columns))
+        print(
+            as_markdown(lines)
+            if arguments.markdown
+            else for_terminal(lines, shutil.get_terminal_size((100, 0)).columns)
+        )
     return inputs.status or int(arguments.strict and any(finding.severity == "error" for finding in findings))

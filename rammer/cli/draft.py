@@ -21,7 +21,9 @@ RAW_CAUTION = "Raw drafts are unchecked model text, and invent agreement, score 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_threads(parser)
-    parser.add_argument("--decision", type=str.lower, choices=("accept", "reject"), help="without it, nothing is recommended")
+    parser.add_argument(
+        "--decision", type=str.lower, choices=("accept", "reject"), help="without it, nothing is recommended"
+    )
     parser.add_argument("--reason", default="", metavar="TEXT", help="your reason for the decision, used word for word")
     parser.add_argument("--raw", action="store_true", help="print the model's own text, unchecked")
     parser.add_argument("--model", metavar="M", help="a checkpoint's folder or Hub id (default: the embedded one)")
@@ -58,7 +60,11 @@ def run(arguments: argparse.Namespace) -> int:
         if digester:
             digest = digest_of(reading, digester)
             checked = compose(digest, result["meta_review"], arguments.decision, arguments.reason, reading.withheld)
-            result |= asdict(checked) | {"meta_review": checked.meta_review, "decision": arguments.decision, "unfinished": False}
+            result |= asdict(checked) | {
+                "meta_review": checked.meta_review,
+                "decision": arguments.decision,
+                "unfinished": False,
+            }
             papers += [(digest, checked)] if arguments.html else []
             for sentence in filter(lambda sentence: sentence.flag, checked.sentences):
                 say(f"{thread.paper_id}: look at \u201c{sentence.text[:40]}\u2026\u201d: {sentence.flag}")
@@ -90,7 +96,9 @@ def _generate(drafter: "Drafter | None", thread: Thread, arguments: argparse.Nam
     # A checked draft takes only the account of the paper from the model, and a decision should not colour that.
     draft = drafter.draft(thread, arguments.decision if arguments.raw else None, arguments.max_input_tokens)
     for cut in draft.cuts:
-        say(f"{thread.paper_id}: cut {cut.name} ({cut.review_id}) to {cut.kept:,} of {cut.total:,} tokens for the model")
+        say(
+            f"{thread.paper_id}: cut {cut.name} ({cut.review_id}) to {cut.kept:,} of {cut.total:,} tokens for the model"
+        )
     if arguments.raw and draft.unfinished:
         say(f"{thread.paper_id}: the draft reached the limit on its length, and stops unfinished")
     if arguments.raw and thread.is_split:

@@ -30,7 +30,10 @@ def add_commands(parser: argparse.ArgumentParser, modules: Mapping[str, ModuleTy
 
 def add_threads(parser: argparse.ArgumentParser, keep_later: bool = True, count: int | str = "+") -> None:
     parser.add_argument(
-        "threads", nargs=count, metavar="THREAD" if count == 1 else "THREADS", help="files or folders in any supported format, forum URLs, or -"
+        "threads",
+        nargs=count,
+        metavar="THREAD" if count == 1 else "THREADS",
+        help="files or folders in any supported format, forum URLs, or -",
     )
     parser.add_argument(
         "--scale", type=_scale, help="the rating scale: 1-6, 1-5:2.5 to give the accept line too, or --scale=-3..3"

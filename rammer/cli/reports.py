@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 
 def add_no_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--no-model", action="store_true", help="use rules alone: no model runs, and none is downloaded")
+    parser.add_argument(
+        "--no-model", action="store_true", help="use rules alone: no model runs, and none is downloaded"
+    )
 
 
 def add_html(parser: argparse.ArgumentParser) -> None:

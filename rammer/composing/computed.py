@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from claims_rammer import ratings_sentence
 from rammer.composing.sentence import DraftSentence
 from rammer.composing.wording import FINDINGS, TOPICS, capital, how_many, is_quotable, quoted, who
 from rammer.digest.aspects import aspects_of, judgements
@@ -10,7 +11,6 @@ from rammer.digest.build import Concern, Digest
 from rammer.digest.points import DESCRIPTION, FAULT, MAIN
 from rammer.digest.quote import Quote
 from rammer.report.phrases import listed
-from scale_rammer import TEN_POINT
 
 SURE_REPLY = 0.35  # a draft reports only replies that fit this well
 ANSWERS = {
@@ -20,7 +20,11 @@ ANSWERS = {
     "disputed": "do not agree with this point",
     "explained": "provided an answer in their rebuttal",
 }
-FOLLOW_UPS = {"satisfied": "was satisfied", "partly": "was only partly satisfied", "still objects": "was still not convinced"}
+FOLLOW_UPS = {
+    "satisfied": "was satisfied",
+    "partly": "was only partly satisfied",
+    "still objects": "was still not convinced",
+}
 SHORT_ACCOUNT = 25  # words
 IF_WHOLE = "true only if the file holds the whole discussion"
 
@@ -48,7 +52,9 @@ class Computed:
         by_aspect: dict[str, list[Concern]] = {}
         for concern in self.digest.concerns:
             text = concern.headline.plain
-            is_explicit = judgements(text).get(concern.aspect) is False or (concern.aspect in aspects_of(text) and FAULT.search(text))
+            is_explicit = judgements(text).get(concern.aspect) is False or (
+                concern.aspect in aspects_of(text) and FAULT.search(text)
+            )
             if is_explicit and not concern.minor and self.may_quote(concern.headline):
                 by_aspect.setdefault(concern.aspect, []).append(concern)
 
@@ -61,7 +67,9 @@ class Computed:
     def account(self, told: Sequence[DraftSentence]) -> Iterator[DraftSentence]:
         """What the paper claims, in a reviewer's words, where the model's account is missing or very short."""
         discussion, said = self.digest.discussion, " ".join(sentence.text for sentence in told)
-        openings = [s for voice in discussion.voices.values() for s in discussion.sentences[voice.review.id][:4] if not s.late]
+        openings = [
+            s for voice in discussion.voices.values() for s in discussion.sentences[voice.review.id][:4] if not s.late
+        ]
         quotes = [s.quote for s in openings if DESCRIPTION.match(s.text) and self._usable(s.quote)]
         if quotes and len(said.split()) < SHORT_ACCOUNT:
             texts = [quote.plain for quote in quotes]
@@ -70,26 +78,17 @@ class Computed:
             yield DraftSentence(f"As {quote.name} puts it: {quoted(quote)}", sources=[quote])
 
     def ratings(self) -> Iterator[DraftSentence]:
-        if not self.rated:
-            return
-        thread, leanings = self.digest.thread, {reviewer.leaning for reviewer in self.rated}
-        scores = [f"{rating:g}" for rating in sorted(thread.ratings)]
-        given = f"ratings of {', '.join(scores[:-1])} and {scores[-1]}" if scores[1:] else f"a rating of {scores[0]}"
-        if thread.is_split:
-            opening = "The reviewers are split on this paper, with"
-        elif scores[1:] and leanings in ({"accept"}, {"reject"}):
-            opening = f"All reviews are on the {'positive' if 'accept' in leanings else 'negative'} side, with"
-        else:
-            opening = "This paper received"
-        scale = f" on a scale of {thread.rating_scale}" * (thread.rating_scale != TEN_POINT)
-        sources = [self.digest.discussion.opening(reviewer.review_id) for reviewer in self.rated]
-        yield DraftSentence(f"{opening} {given}{scale}.", sources=sources)
+        if self.rated:
+            sources = [self.digest.discussion.opening(reviewer.review_id) for reviewer in self.rated]
+            yield DraftSentence(ratings_sentence(self.digest.thread), sources=sources)
 
     def differences(self) -> Iterator[DraftSentence]:
         is_split = self.digest.thread.is_split
         for d in self.digest.disagreements[:1]:
             sides = f"{d.favourable.name} found that {FINDINGS[d.aspect][0]}, while {d.critical.name} felt that {FINDINGS[d.aspect][1]}."
-            yield DraftSentence(f"They disagree about {TOPICS[d.aspect]}: " * is_split + sides, sources=[d.favourable, d.critical])
+            yield DraftSentence(
+                f"They disagree about {TOPICS[d.aspect]}: " * is_split + sides, sources=[d.favourable, d.critical]
+            )
         if is_split and not self.digest.disagreements:
             low, high = (pick(self.rated, key=lambda reviewer: reviewer.rating or 0).alias for pick in (min, max))
             faults = [c for group in self.concerns for c in group] + [c for c in self.digest.concerns if not c.minor]
@@ -104,7 +103,9 @@ class Computed:
             text += f", and {counts[1]} that {FINDINGS[top[1][0]][0]}." if top[1:] else "."
             yield DraftSentence(text, sources=[view for _, views in top for view in views])
         elif strength := next((s for s in self.digest.strengths if self._usable(s)), None):
-            yield DraftSentence(f"As a strength, {strength.name} noted: {quoted(strength)}", sources=[strength.headline])
+            yield DraftSentence(
+                f"As a strength, {strength.name} noted: {quoted(strength)}", sources=[strength.headline]
+            )
 
     def main_concerns(self) -> Iterator[DraftSentence]:
         if self.concerns:
@@ -116,7 +117,9 @@ class Computed:
         leads = leads or [c for c in self.digest.concerns if not c.minor and self._usable(c.headline)][:1]
         said: str | None = None
         for lead, opening in zip(leads, ("For example, " * bool(self.concerns), "In addition, "), strict=False):
-            name = "the same reviewer writes" if said is not None and lead.name == leads[0].name else f"{lead.name} writes"
+            name = (
+                "the same reviewer writes" if said is not None and lead.name == leads[0].name else f"{lead.name} writes"
+            )
             yield DraftSentence(f"{opening}{name}: {quoted(lead.headline)}", sources=[lead.headline])
             if outcome := self._outcome(lead):
                 yield replace(outcome, text=f"Here too, t{outcome.text[1:]}") if outcome.text == said else outcome
@@ -124,7 +127,10 @@ class Computed:
 
     def _echo(self, concern: Concern) -> float:
         """How far the other reviewers say the same, and whether it is put as a judgement or a main concern."""
-        text, others = concern.headline.plain, [c.headline.plain for c in self.digest.concerns if c.name != concern.name]
+        text, others = (
+            concern.headline.plain,
+            [c.headline.plain for c in self.digest.concerns if c.name != concern.name],
+        )
         likeness = sorted(self.digest.similarity([text], others)[0], reverse=True)[:5]
         pressed = concern.follow_up and concern.follow_up.specific and concern.is_open
         return float(sum(likeness)) / 5 + 0.1 * bool(MAIN.search(text)) + 0.1 * bool(pressed)
@@ -133,7 +139,9 @@ class Computed:
         reply = next((reply for reply in concern.replies[:1] if reply.match >= SURE_REPLY), None)
         follow_up = concern.follow_up if concern.follow_up and concern.follow_up.specific else None
         parts = [f"the authors {ANSWERS[reply.state]}"] if reply else []
-        parts += [f"the reviewer {FOLLOW_UPS[follow_up.state]}" + " after the discussion" * (not reply)] if follow_up else []
+        parts += (
+            [f"the reviewer {FOLLOW_UPS[follow_up.state]}" + " after the discussion" * (not reply)] if follow_up else []
+        )
         text = capital((", but " if concern.is_open else ", and ").join(parts))
         return DraftSentence(f"{text}.", sources=[quote for quote in (reply, follow_up) if quote]) if parts else None
 

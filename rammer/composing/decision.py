@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from claims_rammer import VERDICT
 from rammer.composing.computed import Computed
 from rammer.composing.sentence import DraftSentence
 from rammer.composing.wording import TOPICS
@@ -22,7 +23,6 @@ ADVICE = {
     "accept": "The authors are asked to incorporate the reviewers' suggestions, and any changes they promised, in the final camera-ready version.",
     "reject": "The authors are encouraged to use the reviewers' feedback to improve the paper, and to resubmit it to a future venue.",
 }
-VERDICT = {"accept": "I recommend acceptance.", "reject": "I recommend rejection."}
 
 
 def conclusion(computed: Computed, decision: str, reason: str) -> Iterator[DraftSentence]:
@@ -37,11 +37,17 @@ def conclusion(computed: Computed, decision: str, reason: str) -> Iterator[Draft
 def _weighing(computed: Computed, decision: str) -> DraftSentence:
     leads = [concern for group in computed.concerns for concern in [c for c in group if c.is_open][:1]]
     topics = listed(TOPICS[concern.aspect] for concern in leads[:2] if concern.aspect in TOPICS)
-    concerns = f"the concerns about {topics}" if topics else "the concerns above" if leads else "the reviewers' comments"
+    concerns = (
+        f"the concerns about {topics}" if topics else "the concerns above" if leads else "the reviewers' comments"
+    )
     praised = list(computed.praised.items())[:2]
     merits = listed(MERITS[aspect] for aspect, _ in praised)
     sources: list[Quote] = [concern.headline for concern in leads[:2]]
     if decision == "reject":
-        return DraftSentence(f"On balance, {concerns} outweigh the merits of the paper in its current form.", sources=sources, flag=PROPOSED)
+        return DraftSentence(
+            f"On balance, {concerns} outweigh the merits of the paper in its current form.",
+            sources=sources,
+            flag=PROPOSED,
+        )
     text = f"On balance, the strengths of the work{f', notably {merits},' if merits else ''} outweigh {concerns}."
     return DraftSentence(text, sources=[views[0] for _, views in praised] + sources, flag=PROPOSED)

@@ -45,13 +45,22 @@ def compose(
         [*computed.main_concerns(), *computed.aftermath()],
         [*conclusion(computed, decision, reason)] if decision else [],
     ]
+    ratings = next((sentence.text for sentence in computed.ratings()), "")
     sentences: list[DraftSentence] = []
     for number, paragraph in enumerate(paragraphs):
         for sentence in paragraph:
+            if sentence.text != ratings and _rests_on_private_text(sentence, checker):
+                dropped.append(Dropped(sentence.text, "it rests on committee-only text"))
+                continue
             errors = [f.message for f in checker.check(sentence.text) if f.severity == "error"]
             flag = f"the check objects: {errors[0]}" if errors else sentence.flag
             sentences.append(replace(sentence, paragraph=number, flag=flag))
     return CheckedDraft(sentences, dropped, disclosure(uses_models=bool(raw or digest.similarity.embed)))
+
+
+def _rests_on_private_text(sentence: DraftSentence, checker: Checker) -> bool:
+    leaks = (leak for q in sentence.sources for leak in find_leaks(q.plain, checker.withheld, checker.digest.thread))
+    return any(kind == "private_text" for kind, _ in leaks)
 
 
 def disclosure(uses_models: bool = True) -> str:

@@ -13,7 +13,9 @@ from sentences_rammer import split_sentences
 ABOUT_THE_PROCESS = re.compile(
     r"(?i)\b(review\w*|referees?|R\d|rebuttal|response|respond\w*|revis\w+|discussion|scores? (of|from|to)|ratings?|accept\w*|reject\w*|publication|ICLR|concerns?)\b"
 )
-EVALUATIVE = re.compile(r"(?i)\b(interesting|promising|impressive|convincing|good|nice|well[- ]\w+|however|although|while|but)\b")
+EVALUATIVE = re.compile(
+    r"(?i)\b(interesting|promising|impressive|convincing|good|nice|well[- ]\w+|however|although|while|but)\b"
+)
 WELL_SUPPORTED = 0.45
 OPENING = 3  # sentences
 

@@ -32,8 +32,12 @@ FINDINGS = {
     "clarity": ("the paper is well written", "the writing needs to be improved"),
 }
 COUNTS = ("no", "one", "two", "three", "four", "five", "six")
-LEAD_IN = re.compile(r"(?i)^(?:(?:however|but|also|and|overall|moreover|furthermore|further|in addition|additionally|first(?:ly)?|second(?:ly)?|third(?:ly)?|finally|lastly|unfortunately|in summary|that said|thus|therefore|so|hence|besides|yet)\b,? )+")
-LEANS_ON_CONTEXT = re.compile(r"(?i)^(?:th(?:is|at|ese|ose)\b(?! (?:paper|work|submission|method|approach))|they|such|for (?:example|instance)|e\.g|i\.e|if so|otherwise|in this (?:way|sense|case)|(?:while|although|though)\b[^,]*$)|\b(?:above|below|the (?:latter|former)|as follows)\b")
+LEAD_IN = re.compile(
+    r"(?i)^(?:(?:however|but|also|and|overall|moreover|furthermore|further|in addition|additionally|first(?:ly)?|second(?:ly)?|third(?:ly)?|finally|lastly|unfortunately|in summary|that said|thus|therefore|so|hence|besides|yet)\b,? )+"
+)
+LEANS_ON_CONTEXT = re.compile(
+    r"(?i)^(?:th(?:is|at|ese|ose)\b(?! (?:paper|work|submission|method|approach))|they|such|for (?:example|instance)|e\.g|i\.e|if so|otherwise|in this (?:way|sense|case)|(?:while|although|though)\b[^,]*$)|\b(?:above|below|the (?:latter|former)|as follows)\b"
+)
 
 
 def who(names: Iterable[str]) -> str:
@@ -56,9 +60,13 @@ def capital(text: str) -> str:
 def is_quotable(quote: Quote) -> bool:
     """Short, able to stand alone, and with no verdict or score in it that a reader could take for the draft's."""
     text = LEAD_IN.sub("", quote.plain)
-    unfit = LEANS_ON_CONTEXT.search(text) or TABLE.search(quote.quote) or text.endswith(":") or AUTHORS_VOICE.search(text)
+    unfit = (
+        LEANS_ON_CONTEXT.search(text) or TABLE.search(quote.quote) or text.endswith(":") or AUTHORS_VOICE.search(text)
+    )
     voting = verdict_of(text) or claims_agreement(text) or SPLIT.search(text) or NAMED.search(text)
-    return 5 <= len(text.split()) <= 36 and not (unfit or voting or re.search(r"(?i)\b(accept|reject|my (score|rating)|http)", text))
+    return 5 <= len(text.split()) <= 36 and not (
+        unfit or voting or re.search(r"(?i)\b(accept|reject|my (score|rating)|http)", text)
+    )
 
 
 def quoted(quote: Quote) -> str:

@@ -20,6 +20,7 @@ from rammer.dataset.manifest import DATASET_FORMAT, MANIFEST, is_built_dataset
 from rammer.dataset.rows import CONFIGS, SCHEMA, SPLITS, configs_of
 from rammer.dataset.samples import PUBLIC_ONLY, Samples
 from rammer.errors import InputError
+from rammer.hub.upload import upload
 from rammer.readers import Audience, ReadOptions
 
 ROWS_PER_GROUP = 128
@@ -117,21 +118,4 @@ def build(
 
 def push(folder: Path, repository: str, public: bool = False) -> str:
     """Upload a built dataset, in place of the repository's earlier data files. Returns its address."""
-    from huggingface_hub import HfApi
-
-    api = HfApi()
-    try:
-        url = api.create_repo(repository, repo_type="dataset", private=not public, exist_ok=True)
-        api.upload_folder(
-            repo_id=url.repo_id,
-            repo_type="dataset",
-            folder_path=folder,
-            allow_patterns=["README.md", MANIFEST, "data/*"],
-            delete_patterns=["data/*"],
-        )
-    except Exception as error:  # which HTTP library raises it depends on the release of huggingface_hub
-        cause = " ".join(str(error).split())
-        raise InputError(
-            f"{repository}: the upload failed, and {folder} is whole; see `hf auth login`: {cause}"
-        ) from None
-    return str(url)
+    return upload(folder, repository, "dataset", ["README.md", MANIFEST, "data/*"], ["data/*"], public)

@@ -47,7 +47,9 @@ POINTER = re.compile(
     r"(?:response|comment|reply|rebuttal|answer|post)|(?:response|reply|answer)s? (?:\w+ ){0,2}to (?:all\b|(?:the )?(?:anon)?r(?:eviewer)?[ #]*(?P<who>\d\b|(?<= )\w{4}\b)))",
     re.I,
 )
-ADDRESS = re.compile(r"\W*(?:(?:to|for|dear|re|response to|reply to)\W+)?(?:anon)?r(?:eviewer)?[ #]*(\d|(?<= )\w{4})\W*$", re.I)
+ADDRESS = re.compile(
+    r"\W*(?:(?:to|for|dear|re|response to|reply to)\W+)?(?:anon)?r(?:eviewer)?[ #]*(\d|(?<= )\w{4})\W*$", re.I
+)
 LABEL = re.compile(r"\W*(?:\w+ ){0,3}?(?:(W|Q)|(?i:(w)eakness|(q)uestion))[ #-]?(\d{1,2})\b")
 ANSWER_MARK = re.compile(r"\W*(?:A|R|(?i:ans|answer|response|reply|our response))\W{0,2}\d{0,2}[*_ ]*[:)\]][*_ ]*")
 OWN_VOICE = re.compile(r"\b(we|our)\b", re.I)
@@ -70,7 +72,9 @@ def find_answers(discussion: Discussion) -> list[Answer]:
     for post in discussion.author_posts:
         root = discussion.posts[discussion.root[post.id]]
         above = discussion.posts[post.parent].name if post.parent else ""
-        addressee = next((n for n in (above, root.name) if n in discussion.voices), "") or _named(post.title, discussion)
+        addressee = next((n for n in (above, root.name) if n in discussion.voices), "") or _named(
+            post.title, discussion
+        )
         asked = ngrams(discussion.posts[post.parent].text, 3) if above in discussion.voices else set()
         answers += _cut(post, discussion, trigrams | asked, addressee)
     return [answer for answer in answers if answer.body]
@@ -96,10 +100,20 @@ def _cut(post: Document, discussion: Discussion, reviewed: set[tuple[str, ...]],
         marked = bool(ANSWER_MARK.match(text)) or label[:1] in ("A", "R")
         is_heading = opens and closes and len(text.split()) < 14 and not text.endswith((".", "!"))
         bold = opens and "**" in sentence.opening + sentence.quote.quote[:2]
-        introduced = opens and (sentence.opening.startswith(">") or text[0] in '"\u201c' or label[:1] in ("Q", "W", "C") or bold)
+        introduced = opens and (
+            sentence.opening.startswith(">") or text[0] in '"\u201c' or label[:1] in ("Q", "W", "C") or bold
+        )
         speaks = marked or OWN_VOICE.search(text) or COURTESY.search(text)
+        if label[:1] in ("W", "Q") and current.label[:1] == label[:1] and _is_own(current, reviewed):
+            current.anchor, current.body = [], current.anchor  # "W1: ..." was the answer itself
         restating = is_copied(text, reviewed, 3) or (
-            not speaks and bool(is_heading or text.endswith("?") or (introduced and (closes or bold or sentence.opening.startswith(">"))) or (restating and not opens and sentence.opening.startswith(">")))
+            not speaks
+            and bool(
+                is_heading
+                or text.endswith("?")
+                or (introduced and (closes or bold or sentence.opening.startswith(">")))
+                or (restating and not opens and sentence.opening.startswith(">"))
+            )
         )
         if restating and not (current.body and not opens and not text.endswith("?") and not closes):
             if current.body:
@@ -110,7 +124,15 @@ def _cut(post: Document, discussion: Discussion, reviewed: set[tuple[str, ...]],
                 answers.append(current := Answer(post, addressee=addressee))
             current.body.append(sentence)
         current.label = current.label or label
+    if answers[-1].label and _is_own(answers[-1], reviewed):
+        answers[-1].anchor, answers[-1].body = [], answers[-1].anchor
     return answers
+
+
+def _is_own(answer: Answer, reviewed: set[tuple[str, ...]]) -> bool:
+    """Whether what was taken for a question has no answer under it, and is neither asked nor the reviewer's."""
+    texts = [sentence.text for sentence in answer.anchor]
+    return bool(texts) and not answer.body and all(t.endswith(".") and not is_copied(t, reviewed, 3) for t in texts)
 
 
 def _named(text: str, discussion: Discussion) -> str:

@@ -77,10 +77,14 @@ JUDGEMENTS = {
     }.items()
 }
 CLAUSE = re.compile(r"[;:]|\b(?:but|however|although|though|while|whereas|yet|despite)\b", re.I)
-DOUBT = re.compile(r"\b(if|whether|would|could|should|might|unless|claims?|claimed|needs?|needed|hope|suggest|expect)\b|\?", re.I)
+DOUBT = re.compile(
+    r"\b(if|whether|would|could|should|might|unless|claims?|claimed|needs?|needed|hope|suggest|expect)\b|\?", re.I
+)
 SUPPOSED = re.compile(r"\b(if|whether|no)\b|(\bnot|n't) (think|mean|say|see|find any|consider)|\?", re.I)
 EXCUSED = re.compile(rf"{_NOT}(hard|difficult|incremental|limited|weak|wrong)", re.I)
-NEGATION = re.compile(r"\b(not|no|never|nor|neither|lacks?|lacking|hardly|without|more|less|only|far from|cannot)\b|n't", re.I)
+NEGATION = re.compile(
+    r"\b(not|no|never|nor|neither|lacks?|lacking|hardly|without|more|less|only|far from|cannot)\b|n't", re.I
+)
 
 
 def aspects_of(text: str) -> list[str]:
@@ -97,6 +101,10 @@ def judgements(text: str) -> dict[str, bool]:
             if match := fault.search(clause):
                 if not (EXCUSED.search(match[0]) or SUPPOSED.search(clause[: match.start()] + clause[-1])):
                     found[name] = False
-            elif (match := praise.search(clause)) and not DOUBT.search(clause) and not NEGATION.search(clause[: match.end()]):
+            elif (
+                (match := praise.search(clause))
+                and not DOUBT.search(clause)
+                and not NEGATION.search(clause[: match.end()])
+            ):
                 found.setdefault(name, True)
     return found

@@ -134,10 +134,14 @@ class Digester:
         views = find_views(discussion)
         warnings = missing_targets(answers, discussion)
         if discussion.unsigned:
-            warnings.append(f"{len(discussion.unsigned)} official replies are unsigned, so they count as nobody's follow-up")
+            warnings.append(
+                f"{len(discussion.unsigned)} official replies are unsigned, so they count as nobody's follow-up"
+            )
         return Digest(
             thread=discussion.thread,
-            reviewers=sorted((describe(v, discussion) for v in discussion.voices.values()), key=lambda r: (len(r.alias), r.alias)),
+            reviewers=sorted(
+                (describe(v, discussion) for v in discussion.voices.values()), key=lambda r: (len(r.alias), r.alias)
+            ),
             strengths=[Remark(**fields) for _, fields in ordered(praise)],
             concerns=[
                 Concern(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from claims_rammer import SPLIT, SUPPOSED, claims_agreement, contradictions, named_reviewers, unquoted, verdict_of
-from rammer.digest.answers import DONE, PROMISED
+from rammer.digest.answers import COURTESY, DONE, PROMISED
 from rammer.digest.aspects import CLAUSE, aspects_of, judgements
 from rammer.digest.build import Concern, Digest
 from rammer.digest.leaks import find_leaks
@@ -16,26 +16,25 @@ from rammer.readers import Withheld
 from sentences_rammer import split_sentences
 
 Problem = tuple[str, str, list[Quote]]  # kind, message, evidence
-OPINION = re.compile(r"\b(I|[Mm]y|me|[Ww]e|[Oo]ur|AC|(?i:(area )?chair|should|encouraged?|please|hope|would|recommend\w*))\b|\?")
-REVIEWERS_SAY = re.compile(
-    r"\b(?:(?:reviewers?|referees?)(?: \w{1,4}\b)?|R\d) (?:\w+ ){0,2}?(?:not(?:e|es|ed)|f(?:ind|ound)|agree|confirm|sa(?:y|id)|state|point|observ|prais|highlight|verif|conclud|th(?:ink|ought)|f(?:eel|elt)"
-    r"|appreciat|report|acknowledg|argu|rais|ask|critici|complain|object|question|worr|remark|stress|emphasi|believ|consider|concerned|mention|commend)"
-    r"|\b(?:according to|by|as|view of) (?:the |one |all )?(?:reviewer|referee|R\d)|\b(?:reviewer \w{1,4}|R\d)'s",
-    re.I,
+OPINION = re.compile(
+    r"\b(I|[Mm]y|me|[Ww]e|[Oo]ur|AC|(?i:(area )?chair|should|encouraged?|please|hope|would|recommend\w*))\b|\?"
 )
+REVIEWERS = re.compile(r"(?i)\b(?:(?:anon)?reviewers?\d?|referees?|reviews|R\d)\b")
 SAID_DONE = re.compile(
-    r"\b(?:authors?|they|revision|rebuttal|(?:revised|updated|new) (?:version|paper|manuscript)) (?:(?:have|has|had|also|now|already|since|\w+ly) ){0,3}"
-    r"(?:added|adds|included|includes|incorporated|provided|provides|ran|run|conducted|performed|fixed|corrected|updated|revised|released|rewrote|rewritten|reported|reports|contains|supplied|made|did)\b"
+    r"\b(?:authors?|they|revision|rebuttal|response|version|paper|manuscript) (?:(?:have|has|had|was|were|been|also|now|already|since|\w+ly) ){0,3}"
+    r"(?:add(?:ed|s)|include[ds]|incorporate[ds]|provide[ds]|ran|run|conducted|performed|fixed|corrected|updated|revised|extended|released|rewrote|rewritten|report(?:ed|s)|contains|supplied|made|did)\b"
     r"|\b(?:has|have|was|were) (?:(?:now|been|already|since) ){0,2}(?:added|included|incorporated|fixed|corrected|released)\b|\bnow (?:includes|contains|reports|has)\b",
     re.I,
 )
 SAID_OPEN = re.compile(
-    r"\b(?:remain(?:s|ed)? (?:\w+ )?(?:open|unresolved|unaddressed|unanswered|unconvinced|concerned|an? (?:\w+ )?(?:concern|issue|problem))|unresolved|unaddressed|unanswered|outstanding (?:concern|issue|question)"
-    r"|(?:concern|issue|question|objection|doubt)s?\b.{0,160}\b(?:remains?|persists?|(?:is|are) still open|still stands?)\b|(?:not|never) (?:been )?(?:\w+ly )?(?:addressed|resolved|answered)"
-    r"|still (?:objects?|concerned|has concerns|unconvinced|not convinced|doubts)|(?:did not|failed to) (?:address|resolve|answer)|(?:remaining|open) (?:concern|issue))",
+    r"\b(?:remain(?:s|ed|ing)?|persists?|(?<!we )(?<!I )still|continues? to|unresolved|unaddressed|unanswered|outstanding|open (?:concern|issue|question|problem)s?"
+    r"|(?:not|never) (?:been )?(?:\w+ly )?(?:addressed|resolved|answered)|(?:did not|failed to) (?:address|resolve|answer))\b",
     re.I,
 )
-SAID_MOVED = re.compile(r"\b(?:(rais|increas|upgrad|improv)|lower|decreas|reduc|downgrad)(?:ed|es) (?:their|his|her|the|its) (?:\w+ )?(?:scores?|ratings?)", re.I)
+SAID_MOVED = re.compile(
+    r"\b(?:(rais|increas|upgrad|improv)|lower|decreas|reduc|downgrad)(?:ed|es) (?:their|his|her|the|its) (?:\w+ )?(?:scores?|ratings?)",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -73,20 +72,24 @@ class Checker:
             for c in contradictions(sentence, thread, self.decision)
         ]
         problems += [(kind, message, []) for kind, message in find_leaks(sentence, self.withheld, thread)]
+        problems += [*self._attribution(sentence, sources), *self._promise(own, sources), *self._withdrawn(own)]
         if not SUPPOSED.search(own):
-            problems += [*self._agreement(own), *self._attribution(own, sources), *self._score_change(own)]
-            problems += [*self._promise(own, sources), *self._withdrawn(own)]
+            problems += [*self._agreement(own), *self._score_change(own)]
         findings = list({kind: Finding(kind, sentence, why, quotes) for kind, why, quotes in problems}.values())
         if not findings and self.is_factual(own) and self.support.strength(sentence, sources) < SUPPORTED:
-            message = "nothing in the thread was found to say this" + ("; the closest passage is shown" if sources else "")
+            message = "nothing in the thread was found to say this" + (
+                "; the closest passage is shown" if sources else ""
+            )
             findings.append(Finding("unsupported", sentence, message, [s.quote for s in sources[:1]], "note"))
         return findings
 
     @staticmethod
     def is_factual(sentence: str) -> bool:
         """Not the chair's own opinion, a verdict or a remark on the ratings, none of which needs a passage."""
-        about_ratings = SPLIT.search(sentence) or re.search(r"(?i)\b(ratings?|scores?)\b", sentence)
-        return len(content_words(subject_of(sentence))) > 2 and not (OPINION.search(sentence) or verdict_of(sentence) or about_ratings)
+        about_ratings = SPLIT.search(sentence) or re.search(r"(?i)\b(ratings?|scores?|(gave|rated)( \w+){0,2} \d+)\b", sentence)
+        return len(content_words(subject_of(sentence))) > 2 and not (
+            OPINION.search(sentence) or verdict_of(sentence) or about_ratings
+        )
 
     def _agreement(self, text: str) -> Iterator[Problem]:
         for clause in filter(claims_agreement, CLAUSE.split(text)):
@@ -95,18 +98,28 @@ class Checker:
                     yield "false_agreement", f"{others[0].name} says otherwise about the {aspect}", list(others)
 
     def _attribution(self, text: str, sources: list[Source]) -> Iterator[Problem]:
-        if not REVIEWERS_SAY.search(text) or len(content_words(subject_of(text))) < 3:
+        if not REVIEWERS.search(text) or len(content_words(subject_of(text))) < 3:
             return
         names = named_reviewers(text, self.digest.thread)[0]
         reviewer = best(sources, lambda source: source.writer == "reviewer")
-        author = best(sources, lambda source: source.writer == "author")
+        author = best(sources, lambda s: s.writer == "author" and not REVIEWERS.search(s.quote.plain))
         credited = best(sources, lambda source: source.quote.name in names) if names else reviewer
-        mentions_authors = re.search(r"(?i)\b(?:authors?|rebuttal|response|revision)\b", text)
-        if author and not mentions_authors and _outweighs(author, reviewer, 0.2):
+        mentions_authors = re.search(
+            r"(?i)\b(?:authors?|rebuttal|response|revision|ask\w*|suggest\w*|request\w*|would)\b", text
+        )
+        if (
+            author
+            and not (mentions_authors or COURTESY.search(text) or re.search(r"\bI (hope|encourage)", text))
+            and _outweighs(author, reviewer, 0.2)
+        ):
             yield "authors_claim", "the authors say this, and no reviewer was found to", [author.quote]
         elif names and reviewer and _outweighs(reviewer, credited, 0.2):
-            yield "wrong_attribution", f"this is said by {reviewer.quote.name}, not {' or '.join(names)}", [reviewer.quote]
-        elif len(names) == 1 and len(CLAUSE.split(text)) == 1:
+            yield (
+                "wrong_attribution",
+                f"this is said by {reviewer.quote.name}, not {' or '.join(names)}",
+                [reviewer.quote],
+            )
+        elif len(names) == 1 and len(CLAUSE.split(text)) == 1 and not SUPPOSED.search(text):
             for view in self.digest.views:
                 if view.name == names[0] and judgements(text).get(view.aspect, view.favourable) != view.favourable:
                     yield "wrong_attribution", f"{view.name} says otherwise about the {view.aspect}", [view]
@@ -121,13 +134,20 @@ class Checker:
         against = [c for c in changes if c and (c.state != "made" or c.direction == wrong_way)]
         # A reviewer can change a score without a word, so silence contradicts nothing.
         if against and (names or len(against) == len(changes)):
-            what = {"kept": "kept their score", "offered": "only offered to change their score"}.get(against[0].state, "moved the other way")
+            what = {"kept": "kept their score", "offered": "only offered to change their score"}.get(
+                against[0].state, "moved the other way"
+            )
             yield "wrong_score", f"{against[0].name} {what}", list(against)
 
     def _promise(self, text: str, sources: list[Source]) -> Iterator[Problem]:
-        if not SAID_DONE.search(text) or re.search(r"(?i)\b(promis\w+|will|plan\w*|commit\w*|not)\b", text):
+        if not (said := SAID_DONE.search(text)) or re.search(
+            r"(?i)\b(promis\w+|will|plan\w*|commit\w*|not|should|if)\b", text[: said.end()]
+        ):
             return
-        promise = best(sources, lambda s: s.writer == "author" and PROMISED.search(s.quote.plain) and not DONE.search(s.quote.plain))
+        promise = best(
+            sources,
+            lambda s: s.writer == "author" and PROMISED.search(s.quote.plain) and not DONE.search(s.quote.plain),
+        )
         deed = best(sources, lambda s: s.writer == "author" and DONE.search(s.quote.plain))
         if promise and _outweighs(promise, deed, 0.1):
             yield "promise_as_done", "the authors only promised this", [promise.quote]
@@ -135,7 +155,7 @@ class Checker:
     def _withdrawn(self, text: str) -> Iterator[Problem]:
         names = named_reviewers(text, self.digest.thread)[0]
         concerns = [c for c in self.digest.concerns if c.name in names or not names]
-        if not (SAID_OPEN.search(text) and concerns) or re.search(r"(?i)\bno\b", text):
+        if not (SAID_OPEN.search(text) and concerns) or re.search(r"(?i)\bno (\w+ )?(concern|issue|longer)", text):
             return
         likeness = self._likeness([subject_of(text)], concerns)
         top = concerns[likeness.index(max(likeness))]
@@ -152,9 +172,15 @@ class Checker:
         mentioned = {aspect for sentence in sentences for aspect in aspects_of(sentence)}
         for group in self.digest.main_concerns():
             lead = group[0]
-            if any(c.is_open for c in group) and lead.aspect not in mentioned and max(self._likeness(sentences, group)) < SUPPORTED:
+            if (
+                any(c.is_open for c in group)
+                and lead.aspect not in mentioned
+                and max(self._likeness(sentences, group)) < SUPPORTED
+            ):
                 names = ", ".join(dict.fromkeys(concern.name for concern in group))
-                yield Finding("omitted_concern", "", f"a main concern of {names} is not mentioned", [lead.headline], "note")
+                yield Finding(
+                    "omitted_concern", "", f"a main concern of {names} is not mentioned", [lead.headline], "note"
+                )
 
 
 def _outweighs(source: Source, rival: Source | None, margin: float) -> bool:

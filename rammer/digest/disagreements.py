@@ -1,11 +1,17 @@
 """Reviewers' explicit judgements, and the aspects on which two of them say opposite things."""
 
+import re
 from dataclasses import dataclass
 
 from rammer.digest.aspects import JUDGEMENTS, judgements
 from rammer.digest.points import DESCRIPTION
 from rammer.digest.quote import Quote
 from rammer.digest.voices import Discussion
+
+QUALIFIED = re.compile(
+    r"(?i)\b(but|despite|although|though|except)\b.*\b(not|improved?|challenging|hard|difficult|unclear)\b"
+)
+DETAIL = re.compile(r"(?i)\b(in|of) (the proof|section|sec\.|eq\w*|fig\w*|table|appendix|th(eore)?m)")
 
 
 @dataclass(frozen=True)
@@ -30,12 +36,23 @@ def find_views(discussion: Discussion) -> list[View]:
         for part in (review, voice.later):
             said: dict[str, list[View]] = {}
             for sentence in part:
-                describes = DESCRIPTION.match(sentence.text) or (sentence.section == "summary" and "Strengths:" in voice.review.text)
+                describes = DESCRIPTION.match(sentence.text) or (
+                    sentence.section == "summary" and "Strengths:" in voice.review.text
+                )
                 for aspect, favourable in judgements(sentence.text).items():
-                    if sentence.section not in ("minor", "references") and not (describes and favourable):
-                        said.setdefault(aspect, []).append(View(**vars(sentence.quote), aspect=aspect, favourable=favourable))
+                    is_weak = (
+                        describes or QUALIFIED.search(sentence.text) if favourable else DETAIL.search(sentence.text)
+                    )
+                    if sentence.section not in ("minor", "references") and not is_weak:
+                        said.setdefault(aspect, []).append(
+                            View(**vars(sentence.quote), aspect=aspect, favourable=favourable)
+                        )
             found |= said
-        views += [min(own, key=lambda view: abs(len(view.quote) - 80)) for own in found.values() if len({v.favourable for v in own}) == 1]
+        views += [
+            min(own, key=lambda view: abs(len(view.quote) - 80))
+            for own in found.values()
+            if len({v.favourable for v in own}) == 1
+        ]
     return views
 
 

@@ -8,7 +8,9 @@ from rammer.digest.words import ngrams
 from rammer.readers import Withheld
 from thread_rammer import Thread
 
-IDENTITY = re.compile(r"~[A-Z][\w-]*_[\w.-]+\d|\b[\w.+-]{1,64}@[\w-]+\.[\w.]*\w|\b(?:Prof(?:essor)?|Dr|Mr|Mrs|Ms)\.? [A-Z][a-z]+")
+IDENTITY = re.compile(
+    r"~[A-Z][\w-]*_[\w.-]+\d|\b[\w.+-]{1,64}@[\w-]+\.[\w.]*\w|\b(?:Prof(?:essor)?|Dr|Mr|Mrs|Ms)\.? [A-Z][a-z]+"
+)
 
 
 def find_leaks(sentence: str, withheld: Withheld, thread: Thread) -> Iterator[tuple[str, str]]:
@@ -19,7 +21,12 @@ def find_leaks(sentence: str, withheld: Withheld, thread: Thread) -> Iterator[tu
         shared = ngrams(sentence, 4) & ngrams(text, 4)
         if shared:
             private = {line for text in withheld.texts for line in text.strip().split("\n")}
-            public = "\n".join(line for d in thread.documents for line in d.text.split("\n") if not any(p and p in line for p in private))
+            public = "\n".join(
+                line
+                for d in thread.documents
+                for line in d.text.split("\n")
+                if not any(p and p in line for p in private)
+            )
             if len(shared - ngrams(public, 4)) >= min(3, len(ngrams(text, 4))):
                 yield "private_text", f"it repeats committee-only text: {' '.join(text.split())[:200]}"
 

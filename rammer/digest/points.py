@@ -47,8 +47,14 @@ ABOUT_THE_REVIEW = re.compile(
     r"|\b(have|are) (a few|some|several|the following|a number of|two|three) (\w+ )?(concerns|questions|comments)( \w+){0,3}\W*$",
     re.I,
 )
-MINOR = re.compile(r"^\W*(minor|nit)|\bminor (issue|point|comment|concern)|\b(typos?|typographical|grammar|grammatical|spelling|font|punctuation)\b|->|\u2192|=>", re.I)
-MAIN = re.compile(r"\b(main|major|biggest|primary|key|serious|fundamental|central|largest) (\w+ )?(concern|issue|weakness|problem|criticism|flaw|drawback|complaint|reservation)", re.I)
+MINOR = re.compile(
+    r"^\W*(minor|nit)|\bminor (issue|point|comment|concern)|\b(typos?|typographical|grammar|grammatical|spelling|font|punctuation)\b|->|\u2192|=>",
+    re.I,
+)
+MAIN = re.compile(
+    r"\b(main|major|biggest|primary|key|serious|fundamental|central|largest) (\w+ )?(concern|issue|weakness|problem|criticism|flaw|drawback|complaint|reservation)",
+    re.I,
+)
 # What the section that a sentence stands in adds to its evidence of being a concern.
 SECTION_PRIOR = {"weaknesses": 0.3, "questions": 0.25, "minor": 0.25, "strengths": -0.3, "summary": -0.15}
 THRESHOLD = 0.55  # set on the train split of DISAPERE, like RULE_THRESHOLD
@@ -125,7 +131,9 @@ def _point(review: Document, members: Sequence[tuple[Sentence, float]], is_conce
     quote = Quote.of(review, first.quote.start, members[-1][0].quote.end)
     judged = [name for name, favourable in judgements(headline.text).items() if favourable != is_concern]
     aspect = next(iter(judged or aspects_of(headline.text) or aspects_of(quote.plain)), "other")
-    slight = MINOR.search(headline.text) or (len(quote.plain.split()) < 7 and not judged and first.section != "weaknesses")
+    slight = MINOR.search(headline.text) or (
+        len(quote.plain.split()) < 7 and not judged and first.section != "weaknesses"
+    )
     minor = is_concern and not MAIN.search(quote.plain) and (first.section == "minor" or bool(slight and not judged))
     weight = force(best) + 0.3 * (first.section == "weaknesses")
     return Point(quote, headline.quote, is_concern, aspect, minor, round(weight, 3), first.label, first.item)

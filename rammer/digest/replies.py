@@ -39,7 +39,7 @@ def match_replies(
     by_sentence = np.split(similarity(texts, sentences), np.cumsum([len(a.body) for a in answers])[:-1], axis=1)
     scores = _scores(concerns, answers, by_sentence, similarity)
     results = []
-    for row, concern in enumerate(concerns):
+    for row in range(len(concerns)):
         best = [int(i) for i in np.argsort(-scores[row], kind="stable")[:3]]
         replies: dict[Quote, Reply] = {}
         for index in (i for i in best if scores[row, i] >= max(THRESHOLD, 0.7 * scores[row, best[0]])):
@@ -101,7 +101,9 @@ def _excerpt(answer: Answer, likeness: Matrix) -> list[Sentence]:
     if answer.anchor and likeness[best] < max(likeness[:SHOWN].max() + 0.12, 0.3):
         start = 0
     rest = answer.body[start:]
-    stated = next((i for i, sentence in enumerate(rest[: 2 * SHOWN]) if state_of(sentence.text) in ("done", "promised")), 0)
+    stated = next(
+        (i for i, sentence in enumerate(rest[: 2 * SHOWN]) if state_of(sentence.text) in ("done", "promised")), 0
+    )
     return rest[: max(SHOWN, stated + 1)]
 
 
@@ -109,7 +111,9 @@ def _pointed_at(passage: Sequence[Sentence], answers: Sequence[Answer], discussi
     """The answers that a "see the general response" or "see our reply to Reviewer 2" could mean."""
     if not (pointer := POINTER.search(" ".join(sentence.text for sentence in passage))):
         return []
-    name = next((name for name in discussion.voices if name.split()[-1] == pointer["who"]), "?") if pointer["who"] else ""
+    name = (
+        next((name for name in discussion.voices if name.split()[-1] == pointer["who"]), "?") if pointer["who"] else ""
+    )
     return [i for i, a in enumerate(answers) if a.addressee == name and a.post.id != passage[0].quote.review_id]
 
 

@@ -21,9 +21,16 @@ KEPT = re.compile(
     r"|\b(?:score|rating|recommendation) (?:\w+ ){0,2}(?:remains?|stays?|stands|unchanged)\b",
     re.I,
 )
-CONDITION = re.compile(r"\b(if|once|provided|unless|depending|willing|open to|may|might|could|consider\w*|plan to|inclined|before|in order)\b", re.I)
-REFUSAL = re.compile(r"(\bnot|n't|\bcannot|\bunable|\bno reason|\bhesitant|\breluctant|\bprevents?)\b(?![^,;]*\bbut\b)[^,;]{0,50}$", re.I)
-NO_ETHICS = re.compile(r"^\W*(no(ne|t|thing)?|n/?a|nil|nan)\b|\b(no|not|n't|none)\b.{0,40}\b(concern|issue|ethic|appl)", re.I)
+CONDITION = re.compile(
+    r"\b(if|once|provided|unless|depending|willing|open to|may|might|could|consider\w*|plan to|inclined|before|in order)\b",
+    re.I,
+)
+REFUSAL = re.compile(
+    r"(\bnot|n't|\bcannot|\bunable|\bno reason|\bhesitant|\breluctant|\bprevents?)\b(?![^,;]*\bbut\b)[^,;]{0,50}$", re.I
+)
+NO_ETHICS = re.compile(
+    r"^\W*(no(ne|t|thing)?|n/?a|nil|nan)\b|\b(no|not|n't|none)\b.{0,40}\b(concern|issue|ethic|appl)", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -70,13 +77,16 @@ def describe(voice: Voice, discussion: Discussion) -> Reviewer:
 def score_change(sentence: Sentence, replied: bool) -> ScoreChange | None:
     text = sentence.text
     moved, kept = MOVED.search(text), KEPT.search(text)
-    if not (moved or kept) or not re.search(r"\b(I|my|me)\b|^\W*(score|rating|\w+ed (the )?(score|rating))", text, re.I):
+    if not (moved or kept) or not re.search(
+        r"\b(I|my|me)\b|^\W*(score|rating|\w+ed (the )?(score|rating))", text, re.I
+    ):
         return None
     state = direction = ""
     if moved and not REFUSAL.search(text[: moved.start()]):
         past = moved["form"] in (None, "d", "ed") and not re.search(r"(?i)\b(would|could|might) have\b", text)
         # "I will raise my score" is a change after the rebuttal, and an offer in the review itself.
-        offered = not past and (not replied or CONDITION.search(text) or re.search(r"(?i)\bwould(?! like)\b", text))
+        settled = replied or re.search(r"would like to .{0,30} to \d", text)
+        offered = not past and (not settled or CONDITION.search(text) or re.search(r"(?i)\bwould(?! like)\b", text))
         if not (offered and kept) and (past or re.search(r"\bI\b|\b[Mm]y (\w+ )?(score|rating)", text)):
             state = "offered" if offered else "made"
             direction = "up" if moved["up"] or moved["up2"] else "down" if moved["down"] or moved["down2"] else ""

@@ -28,7 +28,7 @@ SECTIONS = {
 HEADING = re.compile(r"[\W_]{0,60}?(?:\d\W{1,3})?([A-Za-z][A-Za-z ,&/'\u2019()-]{1,60}?)[ *_\]]*(?::[ *_]*|[\W_]*$)")
 ANSWER = r"(rebuttal|(authors?\W{0,2}s? )?(respon[sc]es?|feedback|repl(y|ies))|discussions?|revisions?|authors?\W{0,2}s? comments)"
 UPDATE = re.compile(
-    rf"[\W_]*(((final )?update[sd]?|edit(ed)?|revision|addendum)( \w+)?[ *_]*(:|[(\[]|[\W_]*$)"
+    rf"[\W_]*(((final )?update[sd]?|edit(ed)?|revision|addendum)(( \w+)?[ *_]*(:|[\W_]*$)|[ *_]*[(\[](?!\d{1,2}\)))"
     rf"|(\w+\W+){{0,2}}(post|after|following)\W+(reading |considering |seeing )?(\w+\W+){{0,4}}?{ANSWER}\b"
     rf"|(update[sd]?|edit(ed)?) (after|following|post|based on)|(rebuttal|discussion) update"
     rf"|I(\W?ve| have)? (\w+ )?(read|examined) (\w+\W+){{0,4}}?{ANSWER}\b"
@@ -74,10 +74,9 @@ def read_post(post: Document) -> list[Sentence]:
                 updates.append((start, len(line) < 60))
             elif RULE.fullmatch(line):
                 breaks.append(start)
-            elif (heading := HEADING.match(line)) and (name := _section(heading[1])):
-                if name != "other" or not re.match(r"\s*([-+*]\s|\W?\d)", line):  # "- Clarity:" is an item's topic
-                    section, start = name, start + heading.end()
-                    breaks += [start] * bool(re.search("summary|original|^questions$|limitations", heading[1], re.I))
+            elif (heading := HEADING.match(line)) and (name := _section(heading[1], line)):
+                section, start = name, start + heading.end()
+                breaks += [start] * bool(re.search("summary|original|^questions$|limitations", heading[1], re.I))
             if marker := BULLET.match(text, start, end):
                 opening, start = marker[0], marker.end()
                 kind = (marker["letter"] or {"weaknesses": "W", "questions": "Q"}.get(section, ""))[:1].upper()
@@ -85,16 +84,21 @@ def read_post(post: Document) -> list[Sentence]:
         previous = end
         quote = Quote.of(post, start, end)
         if re.search(r"[^\W_]", quote.quote):
-            sentences.append(Sentence(quote, "references" if is_citation and not post.is_abstract else section, item, label, opening))
+            sentences.append(
+                Sentence(quote, "references" if is_citation and not post.is_abstract else section, item, label, opening)
+            )
     late = [_extent(text, start, headed, breaks) for start, headed in updates]
     return [replace(s, late=any(start < s.quote.end <= end for start, end in late)) for s in sentences]
 
 
-def _section(heading: str) -> str:
+def _section(heading: str, line: str) -> str:
     words = " ".join(re.findall(r"[a-z]+", heading.lower()))
     if re.search(r"\b(i|is|are|my|we|have|has|not|no)\b", words) and "minor" not in words:  # a sentence
         return ""
-    return next((name for name, pattern in SECTIONS.items() if pattern.fullmatch(words)), "")
+    if ":" not in line and (len(words.split()) > 4 or (line.endswith(".") and words.startswith(("a ", "the ")))):
+        return ""
+    name = next((name for name, pattern in SECTIONS.items() if pattern.fullmatch(words)), "")
+    return "" if name == "other" and re.match(r"\s*([-+*]\s|\W?\d)", line) else name  # "- Clarity:" is an item's topic
 
 
 def _extent(text: str, start: int, headed: bool, breaks: list[int]) -> tuple[int, int]:

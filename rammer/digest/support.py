@@ -52,7 +52,9 @@ class Support:
     def sources(self, sentence: str) -> list[Source]:
         """Every sentence of the thread, the likest first."""
         scores = self.similarity([" ".join(subject_of(sentence).split())], self.texts)[0]
-        found = [Source(quote, writer, float(score)) for (quote, writer), score in zip(self.passages, scores, strict=True)]
+        found = [
+            Source(quote, writer, float(score)) for (quote, writer), score in zip(self.passages, scores, strict=True)
+        ]
         return sorted(found, key=lambda source: -source.score)
 
     def strength(self, sentence: str, sources: list[Source]) -> float:

@@ -33,7 +33,9 @@ class Discussion:
         self.author_posts = [post for post in _by_time(thread) if post.writer == "author"]
 
         self.voices: dict[str, Voice] = {}
-        official = [p for p in _by_time(thread) if p.writer == "official_reviewer" and not NOT_A_REVIEWER.search(p.name)]
+        official = [
+            p for p in _by_time(thread) if p.writer == "official_reviewer" and not NOT_A_REVIEWER.search(p.name)
+        ]
         for post in sorted(official, key=lambda post: not post.is_rated_review):
             if post.is_rated_review or (post.type == "official_review" and (post.alias or not thread.ratings)):
                 self.voices.setdefault(post.name, Voice(post))

@@ -46,15 +46,23 @@ def _read_path(path: str, options: ReadOptions) -> Iterator[Result]:
             yield attempt(path, partial(openreview.read_forum, openreview.unwrap(fetch_forum(path)), options))
             return
         with files.open_file(path) as opened:
-            for name, stream in files.unpack("standard input" if path == "-" else path, opened):
-                try:
-                    yield from _read_stream(name, stream, options)
-                except InputError as error:  # the archive's other files may be fine
-                    yield error
+            yield from read_stream("standard input" if path == "-" else path, opened, options)
+    except InputError as error:
+        yield error
+
+
+def read_stream(name: str, opened: IO[bytes], options: ReadOptions) -> Iterator[Result]:
+    """Each thread or error in a seekable stream, which may be compressed."""
+    try:
+        for member, stream in files.unpack(name, opened):
+            try:
+                yield from _read_stream(member, stream, options)
+            except InputError as error:  # the archive's other files may be fine
+                yield error
     except InputError as error:
         yield error
     except files.DAMAGE as error:
-        yield InputError(f"{path}: damaged or cut short: {error}")
+        yield InputError(f"{name}: damaged or cut short: {error}")
 
 
 def _read_stream(name: str, stream: IO[bytes], options: ReadOptions) -> Iterator[Result]:

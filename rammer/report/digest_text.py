@@ -52,7 +52,12 @@ def _concern(concern: Concern, full: bool) -> Iterator[Line]:
         yield Line(4, f"Authors, {reply.state}: {cited(reply)}")
     if not concern.replies:
         yield Line(4, "Authors: no reply found")
-    yield Line(4, f"Follow-up, {follow_up_label(concern)}: {cited(concern.follow_up)}" if concern.follow_up else "Follow-up: none")
+    yield Line(
+        4,
+        f"Follow-up, {follow_up_label(concern)}: {cited(concern.follow_up)}"
+        if concern.follow_up
+        else "Follow-up: none",
+    )
 
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[Line]:

@@ -2,12 +2,13 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from rammer.composing import CheckedDraft
 from rammer.digest.build import Concern, Digest, grouped
+from rammer.digest.check import Finding
 from rammer.digest.quote import Quote
 from rammer.report.html_text import escape, rich
 from rammer.report.phrases import POLICY, follow_up_label, heading_of, reviewer_facts, standing_of
@@ -16,17 +17,24 @@ from sentences_rammer import sentence_spans
 STYLE, SCRIPT = (Path(__file__).with_name(f"report.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
 ORIGINS = {"model": "written by the model", "computed": "computed from the thread", "chair": "written by you"}
 SHOWN = 6  # groups of concerns before the fold
+Edited = tuple[str, Sequence[Finding]]  # the chair's own text, and what the check found in it
 
 
-def report(papers: Iterable[tuple[Digest, CheckedDraft | None]]) -> str:
+def urgency(digest: Digest) -> int:
     """Split papers come first, then borderline ones."""
-    ordered = sorted(papers, key=lambda paper: ("split", "borderline", "").index(paper[0].standing))
+    return ("split", "borderline", "").index(digest.standing)
+
+
+def report(
+    papers: Iterable[tuple[Digest, CheckedDraft | None]], edited: Callable[[Digest], Edited | None] = lambda _: None
+) -> str:
+    ordered = sorted(papers, key=lambda paper: urgency(paper[0]))
     views = [PaperView(digest, f"p{number}") for number, (digest, _) in enumerate(ordered, 1)]
     index = "".join(
         f'<li><a href="#{view.id}">{view.title}</a> <span class="quiet">{escape(standing_of(view.digest))}</span></li>'
         for view in views
     )
-    body = "".join(view.article(draft) for view, (_, draft) in zip(views, ordered, strict=True))
+    body = "".join(view.article(draft, edited(view.digest)) for view, (_, draft) in zip(views, ordered, strict=True))
     script_hash = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'"
     return (
@@ -42,7 +50,13 @@ def report(papers: Iterable[tuple[Digest, CheckedDraft | None]]) -> str:
 
 
 def _tag(label: str) -> str:
-    kind = "good" if label.startswith(("satisfied", "done")) else "bad" if label.startswith(("still", "no reply", "split")) else ""
+    kind = (
+        "good"
+        if label.startswith(("satisfied", "done"))
+        else "bad"
+        if label.startswith(("still", "no reply", "split", "error"))
+        else ""
+    )
     return f'<span class="tag {kind}">{escape(label)}</span>'
 
 
@@ -58,8 +72,11 @@ class PaperView:
         self.title = escape(digest.thread.title or digest.thread.paper_id)
         self.posts = {post.id: f"{element_id}-{n}" for n, post in enumerate(digest.thread.documents)}
 
-    def article(self, draft: CheckedDraft | None) -> str:
-        parts = (self.head(), self.draft(draft) if draft else "", self.points(), self.thread())
+    def article(self, draft: CheckedDraft | None, edited: Edited | None = None) -> str:
+        own = (
+            f'<h2>Your text</h2><div class="post">{escape(edited[0])}</div>{self.findings(edited[1])}' if edited else ""
+        )
+        parts = (self.head(), own, self.draft(draft) if draft else "", self.points(), self.thread())
         return f'<article id="{self.id}">{"".join(parts)}</article>'
 
     def quote(self, quote: Quote, named: bool = True) -> str:
@@ -71,9 +88,17 @@ class PaperView:
         digest, rows = self.digest, []
         for reviewer in digest.reviewers:
             facts = reviewer_facts(reviewer, digest.thread)
-            cells = [escape(facts.get(name, "").removeprefix(f"{name} ")) for name in ("rating", "confidence", "change")]
-            words = self.quote(reviewer.last_words, False) if reviewer.last_words else '<span class="quiet">has not replied</span>'
-            ethics = f'<p><span class="tag bad">ethics flag</span> {escape(reviewer.ethics)}</p>' * bool(reviewer.ethics)
+            cells = [
+                escape(facts.get(name, "").removeprefix(f"{name} ")) for name in ("rating", "confidence", "change")
+            ]
+            words = (
+                self.quote(reviewer.last_words, False)
+                if reviewer.last_words
+                else '<span class="quiet">has not replied</span>'
+            )
+            ethics = f'<p><span class="tag bad">ethics flag</span> {escape(reviewer.ethics)}</p>' * bool(
+                reviewer.ethics
+            )
             rows.append(
                 f'<tr><th>{escape(reviewer.alias)}</th><td class="score {reviewer.leaning}">{cells[0]}</td>'
                 f'<td class="score">{cells[1]}</td><td>{cells[2]}</td><td>{ethics}{words}</td></tr>'
@@ -95,7 +120,8 @@ class PaperView:
         groups = grouped(digest.concerns)
         main, minor = ([self._group(group) for group in groups if group[0].minor == kind] for kind in (False, True))
         praise = [
-            f"<h3>{escape(heading_of(group))}</h3>{''.join(map(self.quote, group))}" for group in grouped(digest.strengths)
+            f"<h3>{escape(heading_of(group))}</h3>{''.join(map(self.quote, group))}"
+            for group in grouped(digest.strengths)
         ]
         nothing = '<p class="quiet">None found.</p>'
         return (
@@ -141,8 +167,20 @@ class PaperView:
             'by the model. Plain: computed from the thread. <span class="flagged">Underlined</span>: look at it yourself.</p>'
             f'<div class="draft"><div>{"".join(paragraphs)}</div><aside>{panels}</aside></div>'
             f'<p class="quiet">To disclose: {escape(draft.disclosure)}</p>'
-            + _folded(f"Sentences of the model that were not used ({len(draft.dropped)})", f"<ul>{dropped}</ul>" * bool(dropped))
+            + _folded(
+                f"Sentences of the model that were not used ({len(draft.dropped)})",
+                f"<ul>{dropped}</ul>" * bool(dropped),
+            )
         )
+
+    def findings(self, findings: Sequence[Finding]) -> str:
+        items = [
+            f"<h3>{_tag(f.severity)} {escape(f.message[:1].upper() + f.message[1:])}</h3>"
+            + f"<blockquote><cite>Your text</cite> {rich(f.sentence)}</blockquote>" * bool(f.sentence)
+            + "".join(map(self.quote, f.evidence))
+            for f in findings
+        ]
+        return "".join(items) or '<p class="quiet">The check found nothing. That does not prove the text right.</p>'
 
     def thread(self) -> str:
         thread, posts = self.digest.thread, []
@@ -151,7 +189,9 @@ class PaperView:
             depths.append(0 if parent is None else depths[parent] + 1)
             pieces, done = [], 0
             for start, end in sentence_spans(post.text):
-                pieces.append(f'{escape(post.text[done:start])}<span data-start="{start}" data-end="{end}">{rich(post.text[start:end])}</span>')
+                pieces.append(
+                    f'{escape(post.text[done:start])}<span data-start="{start}" data-end="{end}">{rich(post.text[start:end])}</span>'
+                )
                 done = end
             rating = "" if post.rating is None else f", rating {post.rating:g}"
             posts.append(

@@ -25,12 +25,18 @@ def standing_of(digest: Digest) -> str:
 
 def reviewer_facts(reviewer: Reviewer, thread: Thread) -> dict[str, str]:
     facts = {}
-    facts["rating"] = "no rating" if reviewer.rating is None else f"rating {reviewer.rating:g} of {thread.rating_scale.high:g}"
+    facts["rating"] = (
+        "no rating" if reviewer.rating is None else f"rating {reviewer.rating:g} of {thread.rating_scale.high:g}"
+    )
     if reviewer.confidence is not None:
         facts["confidence"] = f"confidence {reviewer.confidence:g} of {thread.confidence_scale.high:g}"
     if change := reviewer.score_change:
         verb = {"up": "raise", "down": "lower", "": "change"}[change.direction]
-        said = {"made": f"{verb.removesuffix('e')}ed the score", "kept": "kept the score", "offered": f"only offered to {verb} the score"}
+        said = {
+            "made": f"{verb.removesuffix('e')}ed the score",
+            "kept": "kept the score",
+            "offered": f"only offered to {verb} the score",
+        }
         facts["change"] = said[change.state]
     if reviewer.ethics:
         facts["ethics"] = f"ETHICS FLAG: {reviewer.ethics}"

@@ -1,0 +1,1 @@
+"""The web page for chairs who do not use a terminal."""

@@ -1,0 +1,151 @@
+"""What a stranger gets from an export: the pipeline, the card and the endpoint. And the upload."""
+
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from huggingface_hub import InferenceClient, ModelCard
+from invented import EXAMPLE, ROOT, record, review
+from loopback import serve
+from test_export import BARE, PYTHON
+
+from pipeline_rammer import guard
+from rammer.checkpoint.export import export
+from rammer.drafting import Drafter
+from rammer.readers import read_threads
+from record_rammer import to_record
+
+
+@pytest.fixture(scope="module")
+def folder(checkpoint, tmp_path_factory):
+    export(folder := tmp_path_factory.mktemp("hub") / "model", checkpoint)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def handler(folder):
+    spec = importlib.util.spec_from_file_location("handler", folder / "handler.py")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module.EndpointHandler(str(folder))
+
+
+def test_every_form_of_input_alone_and_in_batches(handler, folder):
+    (thread,) = read_threads(EXAMPLE)
+    inputs = [EXAMPLE.read_text(), to_record(thread), json.dumps(to_record(thread)), "Just a review.", record()]
+    alone = [handler.pipeline(item, raw=True) for item in inputs]
+    assert alone[0] == alone[1] == alone[2] == [{"summary_text": Drafter(folder).draft(thread).meta_review}] != alone[3]
+    assert handler.pipeline(inputs, batch_size=3, raw=True) == [result for (result,) in alone]
+
+
+def test_the_guards():
+    (thread,) = read_threads(EXAMPLE)
+    text = "It prunes. The reviewers agree that it is fine. R2 gave a 9. We show gains. R1 raised their score. Accept. It is small."
+    split = "The reviewers are split on this paper, with ratings of 3, 5 and 7."
+    assert guard(text, thread, None)[0] == f"It prunes. {split} It is small."
+    kept, dropped = guard(text, thread, "reject")
+    assert (kept.endswith("It is small. I recommend rejection."), len(dropped)) == (True, 5)
+
+
+def test_the_pipeline_and_handler_work_without_this_package_and_survive_saving(handler, folder, tmp_path):
+    program = """
+source, copy, text = sys.argv[1:]
+first = transformers.pipeline("summarization", model=source, trust_remote_code=True)
+first.save_pretrained(copy)
+second = transformers.pipeline("summarization", model=copy, trust_remote_code=True)
+sys.path.insert(0, source)
+from handler import EndpointHandler
+print(json.dumps([first(text), second(text), EndpointHandler(source)({"inputs": text})]))
+"""
+    environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "cache")}
+    command = [PYTHON, "-I", "-c", BARE + program, folder, tmp_path / "copy", EXAMPLE.read_text()]
+    result = subprocess.run(command, capture_output=True, text=True, env=environment, stdin=subprocess.DEVNULL)
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout) == [handler.pipeline(EXAMPLE.read_text())] * 3
+
+
+def test_the_widgets_outputs_are_the_models(handler, folder):
+    examples = ModelCard.load(folder / "README.md").data["widget"]
+    assert len(examples) == 2
+    for example in examples:
+        assert handler.pipeline(example["text"]) == [{"summary_text": example["output"]["text"]}]
+
+
+@pytest.fixture
+def endpoint(handler):
+    def answer(request):
+        try:
+            return 200, handler(json.loads(request.body))
+        except Exception as error:  # as Inference Endpoints do
+            return 400, {"error": str(error)}
+
+    with serve(answer) as (address, _):
+        yield InferenceClient(model=address, token="none")
+
+
+def test_twenty_clients_at_once_each_get_their_own_answer(handler, endpoint):
+    texts = [f"== R1 (rating {1 + n % 4}/10)\nWeak.\n== R2 (rating {6 + n // 4}/10)\nGood." for n in range(20)]
+    with ThreadPoolExecutor(20) as pool:
+        answers = list(pool.map(lambda text: endpoint.summarization(text).summary_text, texts))
+    assert answers == [result["summary_text"] for result in handler.pipeline(texts)]
+    assert len(set(answers)) == 20
+
+
+def test_a_client_can_steer_and_is_told_of_errors(endpoint):
+    settings = {"decision": "accept", "max_new_tokens": 5}
+    assert endpoint.summarization("Fine.", generate_parameters=settings).summary_text.endswith("I recommend acceptance.")
+    with pytest.raises(Exception, match="the text is empty") as caught:
+        endpoint.summarization(" ")
+    assert caught.value.response.status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({}, "`inputs` must be"),
+        ({"inputs": [3]}, "`inputs` must be"),
+        ({"inputs": "x" * 1_000_001}, "the limit is 1,000,000"),
+        ({"inputs": ["x"] * 9}, "the limit is 8"),
+        ({"inputs": {"paper_id": "p"}}, "no `reviews`"),
+        ({"inputs": record([review("r", "x", rating=99)])}, "outside its scale"),
+        ({"inputs": "x", "parameters": {"num_beams": 999}}, "from 1 to 8"),
+        ({"inputs": "x", "parameters": {"decision": []}}, "`decision` must be"),
+        ({"inputs": "x", "parameters": {"custom_generate": "x"}}, "unknown parameter"),
+        ({"inputs": "x", "parameters": 3}, "must be objects"),
+    ],
+)
+def test_bad_requests(handler, data, message):
+    with pytest.raises(ValueError, match=message):
+        handler(data)
+
+
+def test_a_client_is_told_of_a_cut(handler):
+    assert handler({"inputs": "x" * 99, "parameters": {"max_input_tokens": 32}})[0]["cuts"][0]["kept"] == 30
+
+
+@pytest.mark.parametrize("flags", [(), ("--space", "--public")])
+def test_an_upload_is_private_unless_asked_and_sends_only_the_export(rammer, checkpoint, tmp_path, flags):
+    def hub(request):
+        if request.path.endswith("/repos/create"):
+            return 200, {"url": f"{address}/{'spaces/' * bool(flags)}me/rammer"}
+        if "/preupload/" in request.path:
+            files = json.loads(request.body)["files"]
+            return 200, {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
+        return 200, [] if "/tree/" in request.path else {"commitUrl": f"{address}/me/rammer/commit/1", "commitOid": "1"}
+
+    arguments = ["export", tmp_path / "out", "--model", checkpoint]
+    assert rammer(*arguments, *flags[:1])[0] == 0
+    exported = {p.relative_to(tmp_path / "out").as_posix() for p in (tmp_path / "out").rglob("*") if p.is_file()}
+    (tmp_path / "out" / "my-reviews.txt").write_text("confidential")
+    with serve(hub) as (address, requests):
+        settings = {"HF_ENDPOINT": address, "HF_TOKEN": "none", "HF_HUB_DISABLE_XET": "1", "HF_HUB_OFFLINE": "0"}
+        command = [sys.executable, "-m", "rammer", *arguments, *flags, "--push-to-hub", "me/rammer"]
+        result = subprocess.run(command, cwd=ROOT, env=os.environ | settings | {"HF_HOME": str(tmp_path / "hf")}, capture_output=True)
+    assert result.returncode == 0, result.stderr
+    created = json.loads(requests[0].body)
+    assert bool(created.get("private") or created.get("visibility") == "private") == (not flags)
+    changes = [json.loads(line) for r in requests if "/commit/" in r.path for line in r.body.splitlines()]
+    assert {change["value"]["path"] for change in changes if change["key"] == "file"} == exported
