@@ -23,37 +23,56 @@ def _any_case(pattern: str) -> re.Pattern[str]:
 
 _PANEL = r"(?:reviewers?|referees?|reviews|committee|panel)"
 AGREEMENT = _any_case(
-    rf"\bunanim\w+|\bconsensus\b|\bin (?:\w+ )?agreement\b|\b(?:broad|general|full|clear|complete) agreement\b|\bacross the board\b"
-    rf"|\b(?:all|both|each|every)(?: of)?(?: the)?(?: \w+)? {_PANEL}\b|\b{_PANEL} (?:\w+ )?(?:all|uniformly|universally|consistently)\b"
-    rf"|\b(?:reviewers|referees|reviews) (?:\w+ ){{0,2}}(?:agree|concur)|\bevery(?:one|body)\b|\b(?:no|none of the|not one|not a single) {_PANEL}\b"
+    r"\bunanim\w+|\bconsensus\b|\bin (?:\w+ )?agreement\b|\b(?:broad|general|full|clear|complete) agreement\b"
+    r"|\bacross the board\b"
+    rf"|\b(?:all|both|each|every)(?: of)?(?: the)?(?: \w+)? {_PANEL}\b|\b{_PANEL} (?:\w+ )?(?:all|uniformly"
+    r"|universally|consistently)\b"
+    rf"|\b(?:reviewers|referees|reviews) (?:\w+ ){{0,2}}(?:agree|concur)|\bevery(?:one|body)\b"
+    rf"|\b(?:no|none of the|not one|not a single) {_PANEL}\b"
     r"|\bwithout exception\b|\bof one mind\b|\bno(?:body| one| dissent)\b"
 )
 HEDGED = _any_case(
-    r"\b(?:not|no|never|without|lack of|almost|nearly|near|some|most|several|many|two|other|majority|except|initially|originally)\b[\w -]{0,22}$|n't[\w -]{0,22}$"
+    r"\b(?:not|no|never|without|lack of|almost|nearly|near|some|most|several|many|two|other|majority|except|initially"
+    r"|originally)\b[\w -]{0,22}$|n't[\w -]{0,22}$"
 )
 SPLIT = _any_case(
-    rf"\b(?:{_PANEL}|opinions?|scores|ratings|views|recommendations|assessments) (?:\w+ ){{0,3}}(?:disagree\w*|split|divided|diverg\w+|differ(?:ed)?|mixed)\b"
-    rf"|\b(?:mixed|diverg\w+|split|conflicting|differing|polari[sz]ed) (?:reviews|scores|ratings|opinions|views|recommendations)"
+    rf"\b(?:{_PANEL}|opinions?|scores|ratings|views|recommendations|assessments) (?:\w+ ){{0,3}}(?:disagree\w*|split"
+    r"|divided|diverg\w+|differ(?:ed)?|mixed)\b"
+    r"|\b(?:mixed|diverg\w+|split|conflicting|differing|polari[sz]ed) (?:reviews|scores|ratings|opinions|views"
+    r"|recommendations)"
     r"|\bdisagreement (?:among|between)|\b(?:no|not reach a|lack of) consensus|\bnot unanimous"
 )
-_VOTE = r"(?:recommend\w*|vot\w+|lean\w*|argu\w+|suggest\w*|favou?r\w*|support\w*|advocat\w+|opt\w*|decid\w+|decision|inclined|propos\w+|happy|pleased|glad|agree\w*|consensus|verdict|endors\w+|back\w*)"
-_LINK = r"(?: (?:is|was|to|for|towards?|of|on|an?|its|the|this|that|paper|paper's|submission|work|be|it|clear|strong|weak|\w+ly|against)\b){0,6}"
+_VOTE = (
+    r"(?:recommend\w*|vot\w+|lean\w*|argu\w+|suggest\w*|favou?r\w*|support\w*|advocat\w+|opt\w*|decid\w+|decision"
+    r"|inclined|propos\w+|happy|pleased|glad|agree\w*|consensus|verdict|endors\w+|back\w*)"
+)
+_LINK = (
+    r"(?: (?:is|was|to|for|towards?|of|on|an?|its|the|this|that|paper|paper's|submission|work|be|it|clear|strong|weak"
+    r"|\w+ly|against)\b){0,6}"
+)
 _SUBJECT = r"(?:paper|submission|work|manuscript|it)"
 SPEAKS_FOR = {
     "accept": _any_case(
-        rf"\b{_VOTE}{_LINK} (?:accept|publica|publish)|\b(?:should|can|will|must|deserves to|ought to) be (?:accepted|published)"
-        rf"|\b{_SUBJECT} (?:is|has been) (?:\w+ )?accepted|\b(?:ready|suitable|acceptable|fit|good enough) for (?:publication|acceptance)|\b(?:merits|deserves|warrants?) (?:acceptance|publication)"
-        r"|\b(?:meets?|clears?|above|passes|reach(?:es)?) the (?:\w+ ){0,2}(?:bar|threshold)|^\W*(?:(?:final )?(?:decision|recommendation|verdict|outcome)\W+)?accept\b|\b(?:clear|an) accept\b|\b(?:I|we) (?:\w+ )?accept (?:the|this) paper"
+        rf"\b{_VOTE}{_LINK} (?:accept|publica|publish)|\b(?:should|can|will|must|deserves to"
+        r"|ought to) be (?:accepted|published)"
+        rf"|\b{_SUBJECT} (?:is|has been) (?:\w+ )?accepted|\b(?:ready|suitable|acceptable|fit"
+        r"|good enough) for (?:publication|acceptance)|\b(?:merits|deserves|warrants?) (?:acceptance|publication)"
+        r"|\b(?:meets?|clears?|above|passes|reach(?:es)?) the (?:\w+ ){0,2}(?:bar|threshold)"
+        r"|^\W*(?:(?:final )?(?:decision|recommendation|verdict|outcome)\W+)?accept\b|\b(?:clear|an) accept\b"
+        r"|\b(?:I|we) (?:\w+ )?accept (?:the|this) paper"
     ),
     "reject": _any_case(
-        rf"\b{_VOTE}{_LINK} (?:reject|declin)|\b(?:should|must|will|has to|ought to) be (?:rejected|declined)|\b{_SUBJECT} (?:is|has been) (?:\w+ )?rejected"
-        r"|\b(?:below|short of|under) the (?:\w+ ){0,2}(?:bar|threshold)|^\W*(?:(?:final )?(?:decision|recommendation|verdict|outcome)\W+)?reject\b|\b(?:clear|a) reject\b|\b(?:I|we) (?:\w+ ){0,2}reject (?:the|this) paper"
+        rf"\b{_VOTE}{_LINK} (?:reject|declin)|\b(?:should|must|will|has to|ought to) be (?:rejected|declined)"
+        rf"|\b{_SUBJECT} (?:is|has been) (?:\w+ )?rejected"
+        r"|\b(?:below|short of|under) the (?:\w+ ){0,2}(?:bar|threshold)|^\W*(?:(?:final )?(?:decision|recommendation"
+        r"|verdict|outcome)\W+)?reject\b|\b(?:clear|a) reject\b|\b(?:I|we) (?:\w+ ){0,2}reject (?:the|this) paper"
         r"|\b(?:cannot|can't|can not) (?:be )?(?:accept|publish)"
     ),
 }
 VERDICT = {"accept": "I recommend acceptance.", "reject": "I recommend rejection."}
 NEGATED = _any_case(
-    r"(?:\bnot|n't|\bcannot|\bno|\bnone|\bnor|\bnever|\bunable|\bbefore|\bprevents?|\binsufficient|\b(?:hard|difficult) to|\b(?:more|additional|further) work)\b[^,;:]{0,60}$"
+    r"(?:\bnot|n't|\bcannot|\bno|\bnone|\bnor|\bnever|\bunable|\bbefore|\bprevents?|\binsufficient|\b(?:hard"
+    r"|difficult) to|\b(?:more|additional|further) work)\b[^,;:]{0,60}$"
 )
 SUPPOSED = _any_case(
     r"\b(?:if|whether|unless|initial(?:ly)?|original(?:ly)?|at first|before the (?:rebuttal|discussion|response))\b"
@@ -61,11 +80,14 @@ SUPPOSED = _any_case(
 OTHERS = _any_case(rf"\b(?:{_PANEL}|they|R\d|AnonReviewer\d|\d|review|one|two|three|others?)\b")
 OWN_CLAUSE = _any_case(r"\b(?:I|we|my|our|AC|chairs?|decision|therefore|thus|hence)\b(?:(?!review).)*$")
 MOOD = _any_case(
-    r"\b(?:are|were|is|was|remain\w*|gave|give|received?) (?:\w+ ){0,2}?(positive|enthusiastic|supportive|favou?rable|negative)\b(?! (?:about|on|of) the (?!paper|work|submission))"
+    r"\b(?:are|were|is|was|remain\w*|gave|give|received?) (?:\w+ ){0,2}?(positive|enthusiastic|supportive|favou?rable"
+    r"|negative)\b(?! (?:about|on|of) the (?!paper|work|submission))"
 )
 AUTHORS_VOICE = _any_case(
-    r"\bwe (?:\w+ly |also |further |have |will |then )?(?:propos|introduc|show|present|demonstrat|develop|prov(?:e|ed)\b|add(?:ed)?\b|revised|updated|conduct|ran\b|train|evaluat(?:e|ed) (?:our|on))"
-    r"|\bour (?:\w+ )?(?:method|approach|model|paper|work|results|experiments|algorithm|contributions?|framework|submission)\b|\bin this (?:paper|work),? we\b"
+    r"\bwe (?:\w+ly |also |further |have |will |then )?(?:propos|introduc|show|present|demonstrat|develop|prov(?:e"
+    r"|ed)\b|add(?:ed)?\b|revised|updated|conduct|ran\b|train|evaluat(?:e|ed) (?:our|on))"
+    r"|\bour (?:\w+ )?(?:method|approach|model|paper|work|results|experiments|algorithm|contributions?|framework"
+    r"|submission)\b|\bin this (?:paper|work),? we\b"
 )
 QUOTATION = re.compile(r"\u201c[^\u201d]*\u201d|\"[^\"]*\"")
 _N = r"-?\d{1,2}(?:\.\d+)?(?![\d%]|\.\d)"
@@ -74,14 +96,18 @@ _WORDS = {
     for n, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)
 }
 SCORE_LIST = _any_case(
-    rf"\b(?:scores?|ratings?|rated(?: it| the paper)?|scored(?: it| the paper)?|received)(?: (?:of|are|were|final|now|being)){{0,2}}[ :(\[]+({_N}(?:(?:,? and |, ?| ?/ ?){_N})+)"
+    r"\b(?:scores?|ratings?|rated(?: it| the paper)?|scored(?: it| the paper)?|received)(?: (?:of|are|were|final|now"
+    rf"|being)){{0,2}}[ :(\[]+({_N}(?:(?:,? and |, ?| ?/ ?){_N})+)"
 )
 ONE_SCORE = _any_case(
-    rf"\b(?:(?:scores?|ratings?)(?: \(?from {_N})?(?: (?:of|is|was|to|at|remains))?:?(?: an?)?|(?:rate[ds]|scored|gave|gives|assign(?:ed|s)|award(?:ed|s))(?: it| the \w+)?(?: only)?(?: an?| at)?) ({_N})(?! (?:reviews|\w*points|\w+ (?:on|for)\b))"
+    rf"\b(?:(?:scores?|ratings?)(?: \(?from {_N})?(?: (?:of|is|was|to|at|remains))?:?(?: an?)?|(?:rate[ds]|scored|gave"
+    rf"|gives|assign(?:ed|s)|award(?:ed|s))(?: it| the \w+)?(?: only)?(?: an?| at)?) ({_N})(?! (?:reviews|\w*points"
+    r"|\w+ (?:on|for)\b))"
 )
 AVERAGE = _any_case(rf"\b(?:average|mean) (?:\w+ )?(?:score|rating) (?:\w+ ){{0,2}}?({_N})")
 NAMED = re.compile(
-    r"\b(?:(?:Anon)?(?i:reviewers?|referees?)[ #_]*|R(?=\d))((?:\w{1,4}\b(?:(?:,? and |, ?| ?& ?|/)(?:R(?=\d))?)?){1,8})"
+    r"\b(?:(?:Anon)?(?i:reviewers?|referees?)[ #_]*|R(?=\d))((?:\w{1,4}\b(?:(?:,? and |, ?| ?& ?"
+    r"|/)(?:R(?=\d))?)?){1,8})"
 )
 _NAME = r"(?:(?:Anon)?Reviewer ?#?\w{1,4}|R\d)\b"
 BESIDE_A_NAME = re.compile(  # "R2 (6)", "a 6 from R2" and "6 (R2)"
@@ -131,8 +157,7 @@ def named_reviewers(sentence: str, thread: Thread) -> tuple[list[str], list[str]
             if name.lower() in aliases and name not in ("a", "i"):
                 known.append(aliases[name.lower()])
             elif aliases and (
-                (re.fullmatch(r"\d", name)
-                and any(map(str.isdecimal, aliases)))
+                (re.fullmatch(r"\d", name) and any(map(str.isdecimal, aliases)))
                 or re.fullmatch(r"(?=.+[A-Z]|.*\d)\w{4}", name)
             ):
                 unknown.append(f"Reviewer {name}")
@@ -171,7 +196,10 @@ def ratings_sentence(thread: Thread) -> str:
     if thread.is_split:
         return f"The reviewers are split on this paper, with {given}."
     if scores[1:] and not min(thread.ratings) <= scale.accept_line <= max(thread.ratings):
-        return f"All reviews are on the {'positive' if thread.ratings[0] > scale.accept_line else 'negative'} side, with {given}."
+        return (
+            f"All reviews are on the {'positive' if thread.ratings[0] > scale.accept_line else 'negative'} side, "
+            f"with {given}."
+        )
     return f"This paper received {given}."
 
 
@@ -209,7 +237,8 @@ def _agreement(text: str, thread: Thread) -> Iterator[Contradiction]:
         ):
             continue
         topic = re.search(
-            r"(?i)\b(that|found|finds?|rais\w+|not\w+|like\w*|concern\w*|appreciat\w+|prais\w+|on the (?!out|dec|ver|rec|fin))",
+            r"(?i)\b(that|found|finds?|rais\w+|not\w+|like\w*|concern\w*|appreciat\w+|prais\w+|on the (?!out|dec"
+            r"|ver|rec|fin))",
             clause,
         )
         if (side := _side(clause)) and (dissent := _against(side, reviews, thread)):

@@ -58,8 +58,8 @@ class RammerPipeline(Pipeline):
         return results
 
     def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        before = {name: kwargs.pop(name) for name in ("decision", "max_input_tokens") if name in kwargs}
-        after = {name: kwargs.pop(name) for name in ("raw", "details") if name in kwargs}
+        before: dict[str, Any] = {name: kwargs.pop(name) for name in ("decision", "max_input_tokens") if name in kwargs}
+        after: dict[str, Any] = {name: kwargs.pop(name) for name in ("raw", "details") if name in kwargs}
         for name in ("truncation", "clean_up_tokenization_spaces"):  # what callers of other summarizers pass
             kwargs.pop(name, None)
         for end in ("min", "max"):  # the checkpoint's own *_new_tokens would win over these

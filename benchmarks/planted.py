@@ -146,7 +146,8 @@ def _facts(digest: Digest, rng: random.Random) -> dict[str, str]:
     ):
         facts["claim"] = "the " + re.sub(r"\bour\b", "the", re.sub(r"\bwe\b", "they", rng.choice(claims)))
     if promises := re.findall(
-        r"[Ww]e will (?:add|include) ((?:an?|the|more) [^.,?]{25,120}?)(?: (?:in|to) the (?:final|revis|camera|next)[^.]*)?\.",
+        r"[Ww]e will (?:add|include) ((?:an?|the|more) [^.,?]{25,120}?)(?: (?:in|to) the (?:final|revis|camera"
+        r"|next)[^.]*)?\.",
         rebuttal,
     ):
         facts["promise"] = re.sub(r"\bour\b", "their", rng.choice(promises))

@@ -22,8 +22,15 @@ def running(folder, *command):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    settings = {"TMPDIR": str(folder), "GRADIO_SERVER_PORT": str(port), "PYTHONDONTWRITEBYTECODE": "", "PYTHONPATH": str(ROOT)}
-    with subprocess.Popen([sys.executable, *command], cwd=folder, env=os.environ | settings, stdout=subprocess.PIPE, text=True) as process:
+    settings = {
+        "TMPDIR": str(folder),
+        "GRADIO_SERVER_PORT": str(port),
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPATH": str(ROOT),
+    }
+    with subprocess.Popen(
+        [sys.executable, *command], cwd=folder, env=os.environ | settings, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield next(line.split()[3] for line in process.stdout if line.startswith("Rammer is at"))
         finally:
@@ -101,7 +108,9 @@ def test_two_tabs_never_see_each_others_text(tabs):
 def test_files_are_read_without_touching_the_disk_and_a_bad_one_loses_nothing(tabs, app, tmp_path):
     (tmp_path / "scan.pdf").write_bytes(b"%PDF-1.4")
     page = tabs()
-    page.locator("#files").set_input_files([write_lines(tmp_path / "two.json", [forum("F", (6, 7)), forum("G")]), tmp_path / "scan.pdf"])
+    page.locator("#files").set_input_files(
+        [write_lines(tmp_path / "two.json", [forum("F", (6, 7)), forum("G")]), tmp_path / "scan.pdf"]
+    )
     expect(page.locator("#status")).to_contain_text("scan.pdf: is a PDF")
     expect(page.locator("#digest")).to_contain_text("iclr_2021_G")  # the split one
     page.get_by_label("Paper").click()

@@ -8,7 +8,9 @@ from rammer.readers import read_threads
 
 THREAD = record(
     [
-        review("r1", "The paper is well written. Wall-clock timings on a CPU are missing.", rating=8, alias="Reviewer 1"),
+        review(
+            "r1", "The paper is well written. Wall-clock timings on a CPU are missing.", rating=8, alias="Reviewer 1"
+        ),
         review(
             "a1",
             "We have added wall-clock timings on a CPU. We will add a larger translation model. "
@@ -17,7 +19,9 @@ THREAD = record(
             "author",
         ),
         review("f1", "My concern about wall-clock timings is resolved. I keep my score.", "a1", alias="Reviewer 1"),
-        review("r2", "The paper is hard to follow.\nThe calibration corpus is not described.", rating=3, alias="Reviewer 2"),
+        review(
+            "r2", "The paper is hard to follow.\nThe calibration corpus is not described.", rating=3, alias="Reviewer 2"
+        ),
     ]
 )
 
@@ -87,10 +91,14 @@ def test_names_and_committee_text_are_found_and_never_drafted(rammer, tmp_path, 
     notes[1]["signatures"] = ["~Quillon_Varrowmere1"]
     notes[1]["content"]["review"] = "The experiments are weak, as I told Varrowmere."
     notes[2]["content"]["confidential_comments"] = secret
-    notes.append(note("c", "Official_Comment", "AnonReviewer2", {"comment": "They padded the appendix with noise."}, 30))
+    notes.append(
+        note("c", "Official_Comment", "AnonReviewer2", {"comment": "They padded the appendix with noise."}, 30)
+    )
     notes[-1]["readers"] = ["ICLR.cc/2021/Conference/Program_Chairs"]
     thread, text = write_lines(tmp_path / "t.json", [notes]), tmp_path / "text.txt"
-    text.write_text("Thanks to Quillon Varrowmere. It is their rejected workshop draft again. They padded the appendix with noise.")
+    text.write_text(
+        "Thanks to Quillon Varrowmere. It is their rejected workshop draft again. They padded the appendix with noise."
+    )
     findings = json.loads(rammer("check", thread, text, "--json", "--no-model", *flags)[1])["findings"]
     assert [f["kind"] for f in findings if f["severity"] == "error"] == ["real_name", "private_text", "private_text"]
     draft = rammer("draft", thread, "--no-model", *flags)[1]
@@ -109,15 +117,25 @@ def test_the_command(rammer, tmp_path, encoding):
     (tmp_path / "m.txt").write_bytes("\r\nAll reviewers recommend acceptance, café.\r\n".encode(encoding))
     status, out, _ = rammer("check", EXAMPLE, tmp_path / "m.txt", "--json", "--no-model")
     finding = json.loads(out)["findings"][0]
-    assert (status, finding["kind"], finding["sentence"]) == (0, "false_agreement", "All reviewers recommend acceptance, café.")
+    assert (status, finding["kind"], finding["sentence"]) == (
+        0,
+        "false_agreement",
+        "All reviewers recommend acceptance, café.",
+    )
     assert [quote["name"] for quote in finding["evidence"]] == ["Reviewer 2", "Reviewer 3"]
     assert rammer("check", EXAMPLE, tmp_path / "m.txt", "--strict", "--no-model")[0] == 1
 
 
 def test_bad_input_is_named(rammer, tmp_path):
     two, text = write_lines(tmp_path / "two.json", [forum("F"), forum("G")]), tmp_path / "m.txt"
-    for content, message in ((b"", "m.txt: the file is empty"), (b"%PDF-1.4", "is a PDF"), (b"Fine.", "name one with --paper")):
+    for content, message in (
+        (b"", "m.txt: the file is empty"),
+        (b"%PDF-1.4", "is a PDF"),
+        (b"Fine.", "name one with --paper"),
+    ):
         text.write_bytes(content)
         status, _, err = rammer("check", two, text, "--no-model")
         assert (status, message in err) == (2, True)
-    assert json.loads(rammer("check", two, text, "--no-model", "--paper", "G", "--json")[1])["paper_id"] == "iclr_2021_G"
+    assert (
+        json.loads(rammer("check", two, text, "--no-model", "--paper", "G", "--json")[1])["paper_id"] == "iclr_2021_G"
+    )

@@ -47,7 +47,9 @@ def test_no_split_is_claimed_where_there_is_none(digester, ratings):
 
 
 def test_the_command_marks_origins_and_discloses(rammer, checkpoint, with_model, tmp_path):
-    status, out, err = rammer("draft", EXAMPLE, "--model", checkpoint, "--json", "--decision", "reject", "--html", tmp_path / "r.html")
+    status, out, err = rammer(
+        "draft", EXAMPLE, "--model", checkpoint, "--json", "--decision", "reject", "--html", tmp_path / "r.html"
+    )
     draft = json.loads(out)
     assert (status, draft["decision"], {s["origin"] for s in draft["sentences"]}) == (0, "reject", {"computed"})
     assert draft["dropped"]  # the tiny model writes noise

@@ -53,6 +53,13 @@ def test_the_example(digester):
     assert digest.standing == "split"
 
 
+def test_a_reply_that_does_several_things_is_read_for_each_concern(with_model):
+    digest = with_model.digest(*read_threads(EXAMPLE))
+    states = {"one model size": "promised", "wall-clock": "done", "to translation": "conceded", "novelty": "disputed"}
+    assert {words: about(digest, words).answer for words in states} == states
+    assert about(digest, "only baseline").follow_up.state == "still objects"
+
+
 @pytest.mark.parametrize(
     ("answer", "state"),
     [
@@ -110,9 +117,14 @@ def test_a_pointer_is_followed_or_reported(digester):
         ("All my concerns have been addressed.", "satisfied", "satisfied"),
         ("The rebuttal addressed most of my concerns.", "partly", "partly"),
         ("If you addressed my concerns, I would raise my score.", None, None),
+        ("Thanks for the pictures, which answer my question.", None, None),
         ("Thank you for trying to address my concerns.", None, None),
         ("I raise my score. The memory cost is still not discussed.", None, "still objects"),
-        ("I am satisfied with the error bars over seeds, but the memory cost is still unclear.", "satisfied", "still objects"),
+        (
+            "I am satisfied with the error bars over seeds, but the memory cost is still unclear.",
+            "satisfied",
+            "still objects",
+        ),
         ("> We have addressed the concerns.\nNoted.", None, None),
     ],
 )
@@ -122,7 +134,9 @@ def test_a_follow_up_needs_the_reviewers_own_words(digester, words, seeds, memor
 
 
 def test_an_edited_review_is_a_follow_up(digester):
-    digest = digester.digest(discussion(text=f"{SEEDS} {'It prunes heads. ' * 9}\n\nUpdate: My concerns are addressed."))
+    digest = digester.digest(
+        discussion(text=f"{SEEDS} {'It prunes heads. ' * 9}\n\nUpdate: My concerns are addressed.")
+    )
     assert [concern.follow_up.state for concern in digest.concerns] == ["satisfied"]
     assert "addressed" in digest.reviewers[0].last_words.quote
 
@@ -164,7 +178,9 @@ def test_order_groups_disagreements_and_who_counts(digester):
     digest = digester.digest(
         record(
             [
-                review("r1", f"The paper is well written.\n{SEEDS}\n\nMinor:\n- A word is missing on page 2.", rating=8),
+                review(
+                    "r1", f"The paper is well written.\n{SEEDS}\n\nMinor:\n- A word is missing on page 2.", rating=8
+                ),
                 review("r2", f"The paper is hard to follow.\n{SEEDS}", rating=6),
                 review("r3", "The proof of Theorem 1 is incorrect.", rating=6),
                 review("x", "The novelty is limited.", writer="public"),
@@ -174,10 +190,16 @@ def test_order_groups_disagreements_and_who_counts(digester):
         )
     )
     assert [r.alias for r in digest.reviewers] == ["Reviewer 1", "Reviewer 2", "Reviewer 3"]
-    assert (digest.concerns[0].aspect, digest.concerns[0].follow_up, digest.concerns[-1].minor) == ("correctness", None, True)
+    assert (digest.concerns[0].aspect, digest.concerns[0].follow_up, digest.concerns[-1].minor) == (
+        "correctness",
+        None,
+        True,
+    )
     assert len({concern.group for concern in digest.concerns if concern.quote == SEEDS}) == 1
     assert {concern.review_id for concern in digest.concerns} == {"r1", "r2", "r3"}
-    assert [(d.aspect, d.favourable.review_id, d.critical.review_id) for d in digest.disagreements] == [("clarity", "r1", "r2")]
+    assert [(d.aspect, d.favourable.review_id, d.critical.review_id) for d in digest.disagreements] == [
+        ("clarity", "r1", "r2")
+    ]
     assert "unsigned" in digest.warnings[0]
 
 
@@ -193,7 +215,9 @@ def test_the_ethics_flag_survives_reading_and_the_record(rammer, tmp_path):
 PIECES = ["\n", "\n\n", "> ", "1. ", "Weaknesses: ", "Update: ", "**", "$", "|", "", "We will add it. ", "Why? ", SEEDS]
 
 
-@given(st.lists(st.lists(st.sampled_from([*PIECES, "I am satisfied. "]), max_size=9).map("".join), min_size=3, max_size=3))
+@given(
+    st.lists(st.lists(st.sampled_from([*PIECES, "I am satisfied. "]), max_size=9).map("".join), min_size=3, max_size=3)
+)
 def test_every_quote_is_exactly_its_span(texts):
     thread = discussion(authors(texts[1]), reviewer(texts[2]), text=f"{texts[0]}\n{MEMORY}")
     by_id = {post["review_id"]: post["comment"] for post in thread["reviews"]}

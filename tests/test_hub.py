@@ -43,7 +43,10 @@ def test_every_form_of_input_alone_and_in_batches(handler, folder):
 
 def test_the_guards():
     (thread,) = read_threads(EXAMPLE)
-    text = "It prunes. The reviewers agree that it is fine. R2 gave a 9. We show gains. R1 raised their score. Accept. It is small."
+    text = (
+        "It prunes. The reviewers agree that it is fine. R2 gave a 9. We show gains. R1 raised their score. Accept. "
+        "It is small."
+    )
     split = "The reviewers are split on this paper, with ratings of 3, 5 and 7."
     assert guard(text, thread, None)[0] == f"It prunes. {split} It is small."
     kept, dropped = guard(text, thread, "reject")
@@ -96,7 +99,9 @@ def test_twenty_clients_at_once_each_get_their_own_answer(handler, endpoint):
 
 def test_a_client_can_steer_and_is_told_of_errors(endpoint):
     settings = {"decision": "accept", "max_new_tokens": 5}
-    assert endpoint.summarization("Fine.", generate_parameters=settings).summary_text.endswith("I recommend acceptance.")
+    assert endpoint.summarization("Fine.", generate_parameters=settings).summary_text.endswith(
+        "I recommend acceptance."
+    )
     with pytest.raises(Exception, match="the text is empty") as caught:
         endpoint.summarization(" ")
     assert caught.value.response.status_code == 400
@@ -143,7 +148,9 @@ def test_an_upload_is_private_unless_asked_and_sends_only_the_export(rammer, che
     with serve(hub) as (address, requests):
         settings = {"HF_ENDPOINT": address, "HF_TOKEN": "none", "HF_HUB_DISABLE_XET": "1", "HF_HUB_OFFLINE": "0"}
         command = [sys.executable, "-m", "rammer", *arguments, *flags, "--push-to-hub", "me/rammer"]
-        result = subprocess.run(command, cwd=ROOT, env=os.environ | settings | {"HF_HOME": str(tmp_path / "hf")}, capture_output=True)
+        result = subprocess.run(
+            command, cwd=ROOT, env=os.environ | settings | {"HF_HOME": str(tmp_path / "hf")}, capture_output=True
+        )
     assert result.returncode == 0, result.stderr
     created = json.loads(requests[0].body)
     assert bool(created.get("private") or created.get("visibility") == "private") == (not flags)

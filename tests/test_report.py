@@ -6,7 +6,10 @@ TABLE = "| Heads | BLEU |\n|---|---|\n| $|h| / 2$ | 27.1 |"
 
 @pytest.fixture
 def page(rammer, browser, tmp_path):
-    reviews = [review("r", NASTY, rating=8, alias="<i>R</i>"), review("a", f"We ran the baseline:\n{TABLE}", "r", "author")]
+    reviews = [
+        review("r", NASTY, rating=8, alias="<i>R</i>"),
+        review("a", f"We ran the baseline:\n{TABLE}", "r", "author"),
+    ]
     calm = record(reviews, paper_id="calm", paper_title="<u>Calm</u>")
     near = record([review("r", r"Is $\frac{a}{b}$ bounded?", rating=5)], paper_id="near", paper_title="Near")
     batch = write_lines(tmp_path / "batch.json", [calm, near])

@@ -43,7 +43,10 @@ def read(text):
 
 
 def test_sections_and_labels():
-    text = "Summary: It prunes.\n\n**Weaknesses**\n1. No baseline.\n- Slow.\n\nQuestions: (2) Why?\nMinor comments:\nA typo."
+    text = (
+        "Summary: It prunes.\n\n**Weaknesses**\n1. No baseline.\n- Slow.\n\nQuestions: (2) Why?\nMinor "
+        "comments:\nA typo."
+    )
     assert [(s.text, s.section, s.label) for s in read(text)] == [
         ("It prunes.", "summary", ""),
         ("No baseline.", "weaknesses", "W1"),

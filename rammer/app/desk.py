@@ -58,7 +58,8 @@ class Desk:
         sources += [("the pasted text", pasted.encode(errors="replace"))] * bool(pasted.strip())
         if not sources:
             raise InputError("Paste a discussion or choose a file first.")
-        readings, errors = [], []
+        readings: list[Reading] = []
+        errors = []
         for result in (result for name, data in sources for result in read_stream(name, io.BytesIO(data), options)):
             if isinstance(result, InputError):
                 errors.append(str(result))

@@ -16,9 +16,15 @@ from rammer.report.outline import outline
 from rammer.report.phrases import POLICY, standing_of
 
 PRIVATE = "Everything stays on this computer, in memory. Closing or reloading this tab forgets it."
-HINT = "Paste a forum page, HotCRP or EasyChair reviews, or type:\n\n== Reviewer 1 (rating 6/10)\nThe review.\n\n== Authors, reply to Reviewer 1\nThe answer."
+HINT = (
+    "Paste a forum page, HotCRP or EasyChair reviews, or type:\n\n== Reviewer 1 (rating 6/10)\nThe review.\n\n== "
+    "Authors, reply to Reviewer 1\nThe answer."
+)
 # Gradio's own file controls would write the reviews to disk, so the browser reads and saves them itself.
-DROP = '<label class="drop">Or drop files here (OpenReview JSON, text, CSV, zip): <input id="files" type="file" multiple></label>'
+DROP = (
+    '<label class="drop">Or drop files here (OpenReview JSON, text, CSV, zip): <input id="files" type="file" '
+    "multiple></label>"
+)
 DECISIONS = [("None yet", ""), ("Accept", "accept"), ("Reject", "reject")]
 
 
@@ -45,13 +51,11 @@ def build_page(desk: Desk, hosted: bool = False) -> gr.Blocks:
     with gr.Blocks(title="Rammer", analytics_enabled=False) as page:
         papers, current = gr.State([]), gr.State(None)
         gr.Markdown(f"# Rammer\n{f'**{WARNING}**' if hosted else PRIVATE} {POLICY}")
-        with gr.Accordion("The discussion", open=True) as intake:
+        with gr.Accordion("Paste or drop a discussion", open=True) as intake:
             pasted = gr.Textbox(label="Paste the reviews", placeholder=HINT, lines=7, max_lines=10, elem_id="pasted")
             gr.HTML(DROP)
             with gr.Row(equal_height=True):
-                scale = gr.Textbox(
-                    label="Rating scale", placeholder="Rating scale, if it is guessed wrongly: 1-6", container=False
-                )
+                scale = gr.Textbox(label="Rating scale", placeholder="Scale, such as 1-6 (optional)", container=False)
                 example = gr.Button("Fill in an example")
                 read = gr.Button("Read the discussion", variant="primary", elem_id="read")
         dropped, download = gr.Textbox(visible="hidden"), gr.Textbox(visible="hidden")
@@ -59,12 +63,12 @@ def build_page(desk: Desk, hosted: bool = False) -> gr.Blocks:
         with gr.Column(visible=False) as results:
             with gr.Row(equal_height=True):
                 choice = gr.Dropdown([], label="Paper", container=False, scale=4, filterable=False)
-                save = gr.Button("Download the report")
+                save = gr.Button("Download the report", min_width=220)
             with gr.Tab("Digest"):
                 digest = gr.HTML(elem_id="digest")
             with gr.Tab("Write"):
                 with gr.Row(equal_height=True):
-                    decision = gr.Radio(DECISIONS, value="", label="Your decision")
+                    decision = gr.Radio(DECISIONS, value="", label="Your decision", min_width=360)
                     reason = gr.Textbox(label="Your reason (optional, used word for word)", scale=2)
                 with gr.Row():
                     to_outline = gr.Button("Start from an outline")
@@ -96,7 +100,7 @@ def build_page(desk: Desk, hosted: bool = False) -> gr.Blocks:
             found = [desk.digest(reading) for reading in progress.tqdm(readings, desc="Reading", unit="papers")]
             found.sort(key=lambda paper: urgency(paper.digest))
             names = [
-                (f"{p.digest.thread.title or p.digest.thread.paper_id}: {standing_of(p.digest)}", n)
+                (f"{(p.digest.thread.title or p.digest.thread.paper_id)[:45]}: {standing_of(p.digest)}", n)
                 for n, p in enumerate(found)
             ]
             opened = {

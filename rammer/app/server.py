@@ -9,7 +9,12 @@ from rammer.errors import InputError, require
 from rammer.report.html import SCRIPT, STYLE
 
 POLICY = b"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
-DROP_STYLE = ".drop { display: block; padding: 1rem; border: 2px dashed #8886; border-radius: 0.5rem; cursor: pointer }"
+OWN_STYLE = """
+.drop { display: block; padding: 1rem; border: 2px dashed #8886; border-radius: 0.5rem; cursor: pointer }
+.rammer a { padding: 0 !important }
+.rammer blockquote { margin: 0.25rem 0 !important }
+.rammer table { border: 0 !important }
+"""
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 
@@ -70,7 +75,7 @@ def serve(
             quiet=True,
             prevent_thread_lock=True,
             theme=gradio.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-            css=STYLE + DROP_STYLE,
+            css=STYLE + OWN_STYLE,
             head=f"<script>{script}</script>",
             app_kwargs={} if hosted else {"middleware": guards},
         )

@@ -85,7 +85,10 @@ class Computed:
     def differences(self) -> Iterator[DraftSentence]:
         is_split = self.digest.thread.is_split
         for d in self.digest.disagreements[:1]:
-            sides = f"{d.favourable.name} found that {FINDINGS[d.aspect][0]}, while {d.critical.name} felt that {FINDINGS[d.aspect][1]}."
+            sides = (
+                f"{d.favourable.name} found that {FINDINGS[d.aspect][0]}, while {d.critical.name} felt that "
+                f"{FINDINGS[d.aspect][1]}."
+            )
             yield DraftSentence(
                 f"They disagree about {TOPICS[d.aspect]}: " * is_split + sides, sources=[d.favourable, d.critical]
             )

@@ -20,8 +20,11 @@ MERITS = {
 }
 PROPOSED = "a proposed reason: confirm it, or give your own with --reason"
 ADVICE = {
-    "accept": "The authors are asked to incorporate the reviewers' suggestions, and any changes they promised, in the final camera-ready version.",
-    "reject": "The authors are encouraged to use the reviewers' feedback to improve the paper, and to resubmit it to a future venue.",
+    "accept": "The authors are asked to incorporate the reviewers' suggestions, and any changes they promised, "
+    "in the final "
+    "camera-ready version.",
+    "reject": "The authors are encouraged to use the reviewers' feedback to improve the paper, and to resubmit it to a "
+    "future venue.",
 }
 
 

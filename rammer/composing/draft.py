@@ -64,5 +64,5 @@ def _rests_on_private_text(sentence: DraftSentence, checker: Checker) -> bool:
 
 
 def disclosure(uses_models: bool = True) -> str:
-    means = "language models that ran on my own computer" if uses_models else "fixed rules and no language model"
+    means = "language models" if uses_models else "fixed rules and no language model"
     return f"A first draft of this meta-review was made with Rammer, using {means}. I am responsible for the text."

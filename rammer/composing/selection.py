@@ -11,7 +11,8 @@ from sentences_rammer import split_sentences
 
 # The model invents these, and the digest knows them.
 ABOUT_THE_PROCESS = re.compile(
-    r"(?i)\b(review\w*|referees?|R\d|rebuttal|response|respond\w*|revis\w+|discussion|scores? (of|from|to)|ratings?|accept\w*|reject\w*|publication|ICLR|concerns?)\b"
+    r"(?i)\b(review\w*|referees?|R\d|rebuttal|response|respond\w*|revis\w+|discussion|scores? (of|from|to)|ratings?"
+    r"|accept\w*|reject\w*|publication|ICLR|concerns?)\b"
 )
 EVALUATIVE = re.compile(
     r"(?i)\b(interesting|promising|impressive|convincing|good|nice|well[- ]\w+|however|although|while|but)\b"

@@ -33,10 +33,14 @@ FINDINGS = {
 }
 COUNTS = ("no", "one", "two", "three", "four", "five", "six")
 LEAD_IN = re.compile(
-    r"(?i)^(?:(?:however|but|also|and|overall|moreover|furthermore|further|in addition|additionally|first(?:ly)?|second(?:ly)?|third(?:ly)?|finally|lastly|unfortunately|in summary|that said|thus|therefore|so|hence|besides|yet)\b,? )+"
+    r"(?i)^(?:(?:however|but|also|and|overall|moreover|furthermore|further|in addition|additionally|first(?:ly)?"
+    r"|second(?:ly)?|third(?:ly)?|finally|lastly|unfortunately|in summary|that said|thus|therefore|so|hence|besides"
+    r"|yet)\b,? )+"
 )
 LEANS_ON_CONTEXT = re.compile(
-    r"(?i)^(?:th(?:is|at|ese|ose)\b(?! (?:paper|work|submission|method|approach))|they|such|for (?:example|instance)|e\.g|i\.e|if so|otherwise|in this (?:way|sense|case)|(?:while|although|though)\b[^,]*$)|\b(?:above|below|the (?:latter|former)|as follows)\b"
+    r"(?i)^(?:th(?:is|at|ese|ose)\b(?! (?:paper|work|submission|method|approach))|they|such|for (?:example|instance)"
+    r"|e\.g|i\.e|if so|otherwise|in this (?:way|sense|case)|(?:while|although|though)\b[^,]*$)|\b(?:above|below"
+    r"|the (?:latter|former)|as follows)\b"
 )
 
 

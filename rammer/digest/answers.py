@@ -9,42 +9,59 @@ from rammer.digest.words import content_words, ngrams
 from thread_rammer import Document
 
 COURTESY = re.compile(
-    r"^\W*(\w+,? ){0,4}(thanks?|thank you|appreciate|grateful|glad|dear|regards|sincerely)\b|^\W*(best|hi|hello)\b.{0,20}$"
-    r"|\b(let us know|we hope (that )?(this|our|the|these|we|you)|happy to (answer|discuss|address|provide)|look forward)\b"
+    r"^\W*(\w+,? ){0,4}(thanks?|thank you|appreciate|grateful|glad|dear|regards|sincerely)\b"
+    r"|^\W*(best|hi|hello)\b.{0,20}$"
+    r"|\b(let us know|we hope (that )?(this|our|the|these|we|you)|happy to (answer|discuss|address|provide)"
+    r"|look forward)\b"
     r"|\b(address|answer|respond to|reply to|responses?)\b.{0,50}\b(below|as follows|following|point.by.point)\b\W*$"
     r"|^\W*(\w+ ){0,5}(good|great|excellent|interesting) (point|question|suggestion|catch)\W*$",
     re.I,
 )
 _ADVERB = r"(?:(?:also|now|further|already|since|definitely|certainly|\w+ly) ){0,2}"
-_CHANGES = "add|includ|updat|revis|chang|fix|correct|clarifi|expand|extend|improv|remov|mov|incorporat|modifi|cit|conduct|perform|replac|reorganiz|restructur|upload|releas|rephras|address|complet|edit"
-_PLANS = "make|provid|report|discuss|try|run|do\\b|mention|explain|re-?writ|be (?:sure|happy)|clarify|modify|emphasi|highlight|compare|describ|elaborat|put|post|share|publish|explor|investigat|work|polish|state|present|tone|follow|take"
+_CHANGES = (
+    "add|includ|updat|revis|chang|fix|correct|clarifi|expand|extend|improv|remov|mov"
+    "|incorporat|modifi|cit|conduct|perform|replac|reorganiz|restructur|upload|releas|rephras|address|complet|edit"
+)
+_PLANS = (
+    "make|provid|report|discuss|try|run|do\\b|mention|explain|re-?writ|be "
+    "(?:sure|happy)|clarify|modify|emphasi|highlight|compare|describ|elaborat|put|post|share|publish|explor|investigat|work|polish|state|present|tone|follow|take"
+)
 DONE = re.compile(
     rf"\b(?:we|I)(?:'ve| {_ADVERB}have)? {_ADVERB}(?:(?:{_CHANGES})ed|re-?(?:wrote|written|ran|run)|ran)\b"
     rf"|\b(?:we've|we {_ADVERB}have) {_ADVERB}(?:run|made|done|provided|reported|discussed|compared|evaluated|tested)\b"
-    rf"|\b(?:has|have) {_ADVERB}been {_ADVERB}(?:(?:{_CHANGES})ed|rewritten)|\b(?:is|are|we) now\b|\bnow (?:includes?|shows?|reads|contains?)"
+    rf"|\b(?:has|have) {_ADVERB}been {_ADVERB}(?:(?:{_CHANGES})ed|rewritten)|\b(?:is|are|we) now\b"
+    r"|\bnow (?:includes?|shows?|reads|contains?)"
     r"|^\W*(?:fixed|done|corrected|added|updated)\b",
     re.I,
 )
 PROMISED = re.compile(
-    rf"\b(?:we|I)(?:'ll| {_ADVERB}(?:will|shall|plan to|intend to|are going to)) {_ADVERB}(?!address (?:\w+ ){{0,4}}below)(?:{_CHANGES}|{_PLANS})"
+    rf"\b(?:we|I)(?:'ll| {_ADVERB}(?:will|shall|plan to|intend to|are going to)) {_ADVERB}(?!address (?:\w+ "
+    rf"){{0,4}}below)(?:{_CHANGES}|{_PLANS})"
     r"|\bwe are (?:currently |now )?(?:running|working|conducting)"
-    rf"|\bwill {_ADVERB}be {_ADVERB}(?:(?:{_CHANGES})ed|made|provided|reported|discussed)|\band will (?:add|include|update|report)"
+    rf"|\bwill {_ADVERB}be {_ADVERB}(?:(?:{_CHANGES})ed|made|provided|reported|discussed)|\band will (?:add|include"
+    r"|update|report)"
     r"|\b(?:in|for) the (?:final|camera.ready) (?:version|paper)",
     re.I,
 )
 CONCEDED = re.compile(
-    r"\bwe (?:\w+ )?(?<!not )(?<!n't )(?:agree|acknowledge|admit|concede|apologi[sz]e)\b|\b(?:you are|you're|reviewer is) (?:\w+ly )?(?:right|correct)"
-    r"|\bfuture (?:work|research)\b|\b(?:is|indeed) a limitation\b|\badmittedly\b",
+    r"\bwe (?:\w+ )?(?<!not )(?<!n't )(?:agree|acknowledge|admit|concede|apologi[sz]e)\b"
+    r"|\b(?:you are|you're|reviewer is) (?:\w+ly )?(?:right|correct)"
+    r"|\b(?:is|indeed) a limitation\b|\badmittedly\b",
     re.I,
 )
+PUT_OFF = re.compile(r"\b(?:for|to|as|in) (?:\w+ ){0,2}future (?:work|research)\b", re.I)
 DISPUTED = re.compile(
-    r"\bdisagree|\b(?:not|n't) agree\b|misunderst[ao]|\b(?:this|that) is (?:\w+ )?(?:not (?:true|correct|the case|accurate)|incorrect)"
-    r"|\bwe (?:do not|don't) (?:think|believe|claim)|\b(?:beyond|outside|out of) (?:of )?(?:the )?scope\b|on the contrary|\bwe (?:would )?argue\b",
+    r"\bdisagree|\b(?:not|n't) agree\b|misunderst[ao]|\b(?:this|that) is (?:\w+ )?(?:not (?:true|correct|the case"
+    r"|accurate)|incorrect)"
+    r"|\bwe (?:do not|don't) (?:think|believe|claim)|\b(?:beyond|outside|out of) (?:of )?(?:the )?scope\b"
+    r"|on the contrary|\bwe (?:would )?argue\b",
     re.I,
 )
 POINTER = re.compile(
-    r"\b(?:see|refer\w*|in|check|read)\b[^.]{0,40}?\b(?:(?P<general>general|common|global|overall|joint|main|top.level|shared|official) "
-    r"(?:response|comment|reply|rebuttal|answer|post)|(?:response|reply|answer)s? (?:\w+ ){0,2}to (?:all\b|(?:the )?(?:anon)?r(?:eviewer)?[ #]*(?P<who>\d\b|(?<= )\w{4}\b)))",
+    r"\b(?:see|refer\w*|in|check|read)\b[^.]{0,40}?\b(?:(?P<general>general|common|global|overall|joint|main|top.level"
+    r"|shared|official) "
+    r"(?:response|comment|reply|rebuttal|answer|post)|(?:response|reply|answer)s? (?:\w+ ){0,2}to (?:all\b"
+    r"|(?:the )?(?:anon)?r(?:eviewer)?[ #]*(?P<who>\d\b|(?<= )\w{4}\b)))",
     re.I,
 )
 ADDRESS = re.compile(
@@ -75,7 +92,7 @@ def find_answers(discussion: Discussion) -> list[Answer]:
         addressee = next((n for n in (above, root.name) if n in discussion.voices), "") or _named(
             post.title, discussion
         )
-        asked = ngrams(discussion.posts[post.parent].text, 3) if above in discussion.voices else set()
+        asked = ngrams(discussion.posts[post.parent].text, 3) if post.parent and above in discussion.voices else set()
         answers += _cut(post, discussion, trigrams | asked, addressee)
     return [answer for answer in answers if answer.body]
 
@@ -143,6 +160,12 @@ def _named(text: str, discussion: Discussion) -> str:
 
 
 def state_of(text: str) -> str:
-    """What a passage says was done about a point. A promise outranks a deed, so that nothing counts as done too soon."""
-    states = {"disputed": DISPUTED, "promised": PROMISED, "done": DONE, "conceded": CONCEDED}
-    return next((state for state, pattern in states.items() if pattern.search(text)), "")
+    """What a passage says was done about a point. A promise outranks a deed, so nothing is done too soon."""
+    ranked = (
+        ("disputed", DISPUTED),
+        ("promised", PROMISED),
+        ("conceded", PUT_OFF),
+        ("done", DONE),
+        ("conceded", CONCEDED),
+    )
+    return next((state for state, pattern in ranked if pattern.search(text)), "")

@@ -6,10 +6,13 @@ ASPECTS = {
     name: re.compile(pattern, re.I)
     for name, pattern in {
         "novelty": r"novel|originality|incremental|not (\w+ )?(new|original)\b|straightforward (extens|combin|applic)"
-        r"|(simple|mere|direct) (combination|extension)|(very|quite|too) similar to|already (been )?(known|proposed|done)",
-        "correctness": r"\bincorrect|correctness|\b(un)?sound(ness)?\b|\bflaw|\bwrong\b|invalid|not (correct|valid|true)\b"
+        r"|(simple|mere|direct) (combination|extension)|(very|quite|too) similar to|already (been )?(known"
+        r"|proposed|done)",
+        "correctness": r"\bincorrect|correctness|\b(un)?sound(ness)?\b|\bflaw|\bwrong\b|invalid"
+        r"|not (correct|valid|true)\b"
         r"|(does not|doesn't) hold|(error|mistake|gap|bug) in (the )?(proof|deriv|theor|lemma)",
-        "comparisons": r"baselines?|comparisons?|compar(e|ed|ing) (\w+ ){0,3}(to|with|against)|state.of.the.art|\bsota\b"
+        "comparisons": r"baselines?|comparisons?|compar(e|ed|ing) (\w+ ){0,3}(to|with|against)"
+        r"|state.of.the.art|\bsota\b"
         r"|(related|prior|previous|existing) (work|literature)|citations?|\bcited?\b",
         "experiments": r"experiment|empiric|evaluat|ablation|data ?sets?|benchmark|\bresults\b|\bseeds?\b|error bars",
         "theory": r"theor(y|em|etic)|\bproofs?\b|\blemma|assumptions?|\bbounds?\b|guarantee|derivation",
@@ -17,7 +20,8 @@ ASPECTS = {
         "significance": r"significance|\bimpact\b|contributions?\b|usefulness|practical|applicab|important problem",
         "efficiency": r"efficien|computational|run.?time|wall.clock|overhead|scalab|\bcost|speed",
         "reproducibility": r"reproduc|\bcode\b|implementation details|hyper.?parameters?",
-        "clarity": r"clarity|writ(ten|ing)|presentation|exposition|(to|n't|not) (follow|read|parse)\b|notations?\b|typos?\b"
+        "clarity": r"clarity|writ(ten|ing)|presentation|exposition|(to|n't|not) (follow|read|parse)\b"
+        r"|notations?\b|typos?\b"
         r"|confusing|readab|organi[sz]|not (\w+ )?(explained|defined|described)|clearly (explain|defin|describ)",
     }.items()
 }
@@ -36,14 +40,17 @@ JUDGEMENTS = {
         "novelty": (
             rf"{_IDEA} {_GAP % 9}{_IS}(?:novel|original|innovative)\b|^(?:a |the )?(?:novel|original) {_IDEA}"
             rf"|(?:find|found) {_GAP % 5}(?:novel|original)\b(?! \w)",
-            rf"(?:limited|low|little|marginal|insufficient|lack of|lacks?|lacking|not enough) {_GAP % 1}(?:novelty|originality)"
-            rf"|(?:novelty|originality) {_GAP % 6}{_IS}(?:{_WEAK}|low|marginal|minor|small|not (?:\w+ )?(?:enough|sufficient|high|significant))"
+            rf"(?:limited|low|little|marginal|insufficient|lack of|lacks?|lacking|not enough) {_GAP % 1}(?:novelty"
+            r"|originality)"
+            rf"|(?:novelty|originality) {_GAP % 6}{_IS}(?:{_WEAK}|low|marginal|minor|small|not (?:\w+ )?(?:enough"
+            r"|sufficient|high|significant))"
             rf"|{_IDEA} {_GAP % 6}(?:{_NOT}(?:novel|new|original)\b|{_IS}incremental)|incremental {_IDEA}",
         ),
         "correctness": (
             rf"(?:technically|theoretically|mathematically) (?:sound|correct|solid)"
             rf"|(?:{_IDEA}|proofs?|derivations?|theory|analysis) {_IS}(?:sound|correct)\b",
-            rf"(?:{_IDEA}|proofs?|derivations?|theorem|analysis|claims?) {_GAP % 3}(?:{_IS}(?:incorrect|wrong|flawed)|{_NOT}(?:sound|correct)\b)"
+            rf"(?:{_IDEA}|proofs?|derivations?|theorem|analysis|claims?) {_GAP % 3}(?:{_IS}(?:incorrect|wrong|flawed)"
+            rf"|{_NOT}(?:sound|correct)\b)"
             r"|(?:fundamental|serious|technical|major|fatal) (?:flaws?|errors?)",
         ),
         "experiments": (
@@ -53,26 +60,33 @@ JUDGEMENTS = {
         ),
         "motivation": (
             rf"well[- ]motivated|motivation {_GAP % 4}{_IS}(?:clear|strong|convincing|good)",
-            rf"(?:{_NOT}|poorly |un)motivated|motivation {_GAP % 6}(?:{_IS}(?:{_WEAK}|unclear)|{_NOT}(?:clear|convincing|strong))"
+            rf"(?:{_NOT}|poorly |un)motivated|motivation {_GAP % 6}(?:{_IS}(?:{_WEAK}|unclear)|{_NOT}(?:clear"
+            r"|convincing|strong))"
             rf"|lacks? (?:of )?{_GAP % 2}motivation",
         ),
         "significance": (
-            rf"(?:significant|important|valuable|solid|strong) contribution|contributions? {_IS}(?:significant|important|valuable|solid)",
-            rf"(?:significance|contributions?|impact) {_GAP % 4}(?:{_IS}(?:{_WEAK}|marginal|minor|small|low|minimal)|{_NOT}(?:significant|enough|sufficient))"
+            rf"(?:significant|important|valuable|solid|strong) contribution|contributions? {_IS}(?:significant"
+            r"|important|valuable|solid)",
+            rf"(?:significance|contributions?|impact) {_GAP % 4}(?:{_IS}(?:{_WEAK}|marginal|minor|small|low|minimal)"
+            rf"|{_NOT}(?:significant|enough|sufficient))"
             r"|(?:limited|marginal|little) (?:significance|contribution|impact)",
         ),
         "interest": (
-            rf"(?:{_IDEA}|problem|topic|direction) {_GAP % 9}{_IS}interesting|interesting (?:{_IDEA}|problem|topic|direction)"
+            rf"(?:{_IDEA}|problem|topic|direction) {_GAP % 9}{_IS}interesting|interesting (?:{_IDEA}|problem"
+            r"|topic|direction)"
             rf"|(?:find|found) {_GAP % 5}interesting",
             rf"(?:{_IDEA}|problem|topic) {_GAP % 2}{_NOT}interesting",
         ),
         "clarity": (
-            rf"(?:well|clearly|nicely)[- ](?:written|organi[sz]ed)|{_WHOLE} {_GAP % 4}(?:easy to (?:follow|read|understand)|(?:well|clearly)[- ]presented)"
+            rf"(?:well|clearly|nicely)[- ](?:written|organi[sz]ed)|{_WHOLE} {_GAP % 4}(?:easy to (?:follow|read"
+            r"|understand)|(?:well|clearly)[- ]presented)"
             rf"|{_WHOLE} {_IS}clear\b|(?:writing|presentation|exposition) {_IS}(?:good|excellent)",
             rf"(?:poorly|badly|{_NOT}(?:well|clearly))[- ](?:written|organi[sz]ed)"
-            rf"|{_WHOLE} {_GAP % 2}(?:(?:hard|difficult|not (?:\w+ )?easy) to (?:follow|read|understand)|{_IS}(?:confusing|poor)\b)"
+            rf"|{_WHOLE} {_GAP % 2}(?:(?:hard|difficult|not (?:\w+ )?easy) to (?:follow|read|understand)"
+            rf"|{_IS}(?:confusing|poor)\b)"
             rf"|(?:hard|difficult) to (?:follow|read|understand) (?:the|this) {_WHOLE}\b|lacks? (?:of )?clarity"
-            rf"|(?:writing|presentation|exposition|clarity)(?: of \w+ \w+| quality)? (?:{_IS}unclear|is not (?:\w+ )?clear|(?:needs|should|must) {_GAP % 3}improve)",
+            rf"|(?:writing|presentation|exposition|clarity)(?: of \w+ \w+| quality)? (?:{_IS}unclear"
+            rf"|is not (?:\w+ )?clear|(?:needs|should|must) {_GAP % 3}improve)",
         ),
     }.items()
 }

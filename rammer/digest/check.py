@@ -21,18 +21,24 @@ OPINION = re.compile(
 )
 REVIEWERS = re.compile(r"(?i)\b(?:(?:anon)?reviewers?\d?|referees?|reviews|R\d)\b")
 SAID_DONE = re.compile(
-    r"\b(?:authors?|they|revision|rebuttal|response|version|paper|manuscript) (?:(?:have|has|had|was|were|been|also|now|already|since|\w+ly) ){0,3}"
-    r"(?:add(?:ed|s)|include[ds]|incorporate[ds]|provide[ds]|ran|run|conducted|performed|fixed|corrected|updated|revised|extended|released|rewrote|rewritten|report(?:ed|s)|contains|supplied|made|did)\b"
-    r"|\b(?:has|have|was|were) (?:(?:now|been|already|since) ){0,2}(?:added|included|incorporated|fixed|corrected|released)\b|\bnow (?:includes|contains|reports|has)\b",
+    r"\b(?:authors?|they|revision|rebuttal|response|version|paper|manuscript) (?:(?:have|has|had|was|were|been|also"
+    r"|now|already|since|\w+ly) ){0,3}"
+    r"(?:add(?:ed|s)|include[ds]|incorporate[ds]|provide[ds]|ran|run|conducted|performed|fixed|corrected|updated"
+    r"|revised|extended|released|rewrote|rewritten|report(?:ed|s)|contains|supplied|made|did)\b"
+    r"|\b(?:has|have|was|were) (?:(?:now|been|already|since) ){0,2}(?:added|included|incorporated|fixed|corrected"
+    r"|released)\b|\bnow (?:includes|contains|reports|has)\b",
     re.I,
 )
 SAID_OPEN = re.compile(
-    r"\b(?:remain(?:s|ed|ing)?|persists?|(?<!we )(?<!I )still|continues? to|unresolved|unaddressed|unanswered|outstanding|open (?:concern|issue|question|problem)s?"
-    r"|(?:not|never) (?:been )?(?:\w+ly )?(?:addressed|resolved|answered)|(?:did not|failed to) (?:address|resolve|answer))\b",
+    r"\b(?:remain(?:s|ed|ing)?|persists?|(?<!we )(?<!I )still|continues? to|unresolved|unaddressed|unanswered"
+    r"|outstanding|open (?:concern|issue|question|problem)s?"
+    r"|(?:not|never) (?:been )?(?:\w+ly )?(?:addressed|resolved|answered)|(?:did not|failed to) (?:address"
+    r"|resolve|answer))\b",
     re.I,
 )
 SAID_MOVED = re.compile(
-    r"\b(?:(rais|increas|upgrad|improv)|lower|decreas|reduc|downgrad)(?:ed|es) (?:their|his|her|the|its) (?:\w+ )?(?:scores?|ratings?)",
+    r"\b(?:(rais|increas|upgrad|improv)|lower|decreas|reduc|downgrad)(?:ed|es) (?:their|his|her|the"
+    r"|its) (?:\w+ )?(?:scores?|ratings?)",
     re.I,
 )
 
@@ -86,7 +92,9 @@ class Checker:
     @staticmethod
     def is_factual(sentence: str) -> bool:
         """Not the chair's own opinion, a verdict or a remark on the ratings, none of which needs a passage."""
-        about_ratings = SPLIT.search(sentence) or re.search(r"(?i)\b(ratings?|scores?|(gave|rated)( \w+){0,2} \d+)\b", sentence)
+        about_ratings = SPLIT.search(sentence) or re.search(
+            r"(?i)\b(ratings?|scores?|(gave|rated)( \w+){0,2} \d+)\b", sentence
+        )
         return len(content_words(subject_of(sentence))) > 2 and not (
             OPINION.search(sentence) or verdict_of(sentence) or about_ratings
         )

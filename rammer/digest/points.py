@@ -1,7 +1,8 @@
 """A review's points: runs of sentences that praise the paper, or that fault it or ask for something."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,25 +13,35 @@ from rammer.digest.structure import Sentence
 from thread_rammer import Document
 
 FAULT = re.compile(
-    r"\b(unclear|unconvinc\w+|insufficient\w*|inadequate|lack(s|ing)?|missing|limited|weak(ness(es)?)?|concern(s|ed)?|confus\w+"
-    r"|incorrect|wrong|misleading|flaw\w*|incremental|questionable|problematic|(?<!no )doubts?|unfair|vague|poor(ly)?|marginal"
-    r"|unfortunately|worr(y|ied)|s[kc]eptical|overclaim\w*|inconsistent|typos?|unsure|fails? to|(?<!not )(hard|difficult) to"
+    r"\b(unclear|unconvinc\w+|insufficient\w*|inadequate|lack(s|ing)?|missing|limited|weak(ness(es)?)?|concern(s"
+    r"|ed)?|confus\w+"
+    r"|incorrect|wrong|misleading|flaw\w*|incremental|questionable|problematic|(?<!no )doubts?|unfair|vague"
+    r"|poor(ly)?|marginal"
+    r"|unfortunately|worr(y|ied)|s[kc]eptical|overclaim\w*|inconsistent|typos?|unsure|fails? to"
+    r"|(?<!not )(hard|difficult) to"
     r"|I (\w+ )?(do not|don't|did not|didn't|cannot|can't|could not|couldn't|am not)|I'm not"
-    r"|(not|\w+n't) (\w+ ){0,2}(clear\w*|convinc\w+|sure|enough|sufficient\w*|novel|new|explain\w*|discuss\w*|compar\w+|justif\w+"
+    r"|(not|\w+n't) (\w+ ){0,2}(clear\w*|convinc\w+|sure|enough|sufficient\w*|novel|new|explain\w*|discuss\w*"
+    r"|compar\w+|justif\w+"
     r"|support\w*|defin\w+|provid\w+|report\w*|mention\w*|address\w*|obvious|fair|seem|show\w*|significant\w*|well)"
-    r"|no (\w+ )?(comparison|evidence|experiment|discussion|analysis|baseline|detail|explanation|ablation|variance)s?)\b",
+    r"|no (\w+ )?(comparison|evidence|experiment|discussion|analysis|baseline|detail|explanation|ablation"
+    r"|variance)s?)\b",
     re.I,
 )
 REQUEST = re.compile(
-    r"\?|\b(should|please|needs? (to be|more|further)|(is|are) needed|I (would |'d )?(also |strongly )?(suggest|wonder|encourage|urge|expect)"
-    r"|(would|could|might|will|can|may)( \w+)? (be|have been) (\w+ )?(nice|good|great|helpful|useful|better|interesting|improved|beneficial|more)"
-    r"|(would|'d)( \w+)? (like|love|have liked|help|benefit|recommend|strengthen|prefer)|authors? (could|can|may|might|need|must)"
+    r"\?|\b(should|please|needs? (to be|more|further)|(is|are) needed|I (would |'d )?(also |strongly )?(suggest|wonder"
+    r"|encourage|urge|expect)"
+    r"|(would|could|might|will|can|may)( \w+)? (be|have been) (\w+ )?(nice|good|great|helpful|useful|better"
+    r"|interesting|improved|beneficial|more)"
+    r"|(would|'d)( \w+)? (like|love|have liked|help|benefit|recommend|strengthen|prefer)|authors? (could|can|may"
+    r"|might|need|must)"
     r"|wondering|curious)\b",
     re.I,
 )
 PRAISE = re.compile(
-    r"\b(interesting|novel|well[- ]\w+|clearly|easy to|convincing|impressive|promising|elegant|nice|good|great|strong|solid"
-    r"|thorough|extensive|comprehensive|important|useful|valuable|enjoyed|I (\w+ )?liked?|appreciate|intuitive|clever|sound)\b",
+    r"\b(interesting|novel|well[- ]\w+|clearly|easy to|convincing|impressive|promising|elegant|nice|good|great"
+    r"|strong|solid"
+    r"|thorough|extensive|comprehensive|important|useful|valuable|enjoyed|I (\w+ )?liked?|appreciate|intuitive"
+    r"|clever|sound)\b",
     re.I,
 )
 DESCRIPTION = re.compile(
@@ -41,19 +52,26 @@ DESCRIPTION = re.compile(
 ABOUT_THE_REVIEW = re.compile(
     r"^(\w+\W+){0,3}(n/?a|none|nil|no\W*$|yes\W*$|see (the )?(above|below|weakness|question|comment)|refer to)"
     r"|\b(see|refer to|address|clarify) (\w+ ){0,4}(weakness\w*|cons|above|below)\b"
-    r"|\b(no|n't have any|not have any|not see any|not find any) (\w+ ){0,2}(concern|weakness|question|issue|complaint|flaw)"
+    r"|\b(no|n't have any|not have any|not see any|not find any) (\w+ ){0,2}(concern|weakness|question|issue"
+    r"|complaint|flaw)"
     r"|\b(rais|increas|chang|updat|adjust|reconsider)\w+ (\w+ ){0,2}(score|rating)\b|\bnot an? expert\b"
     r"|\b(following|below|follows|some|few|several) ?(\w+ )?(concerns?|questions?|comments?|issues?)?:$"
-    r"|\b(have|are) (a few|some|several|the following|a number of|two|three) (\w+ )?(concerns|questions|comments)( \w+){0,3}\W*$",
+    r"|\b(have|are) (a few|some|several|the following|a number of|two|three) (\w+ )?(concerns|questions"
+    r"|comments)( \w+){0,3}\W*$",
     re.I,
 )
 MINOR = re.compile(
-    r"^\W*(minor|nit)|\bminor (issue|point|comment|concern)|\b(typos?|typographical|grammar|grammatical|spelling|font|punctuation)\b|->|\u2192|=>",
+    r"^\W*(minor|nit)|\bminor (issue|point|comment|concern)|\b(typos?|typographical|grammar|grammatical|spelling|font"
+    r"|punctuation)\b|->|\u2192|=>",
     re.I,
 )
 MAIN = re.compile(
-    r"\b(main|major|biggest|primary|key|serious|fundamental|central|largest) (\w+ )?(concern|issue|weakness|problem|criticism|flaw|drawback|complaint|reservation)",
+    r"\b(main|major|biggest|primary|key|serious|fundamental|central|largest) (\w+ )?(concern|issue|weakness|problem"
+    r"|criticism|flaw|drawback|complaint|reservation)",
     re.I,
+)
+TURN = re.compile(
+    r"(?i)\b(also|in addition|additionally|moreover|furthermore|finally|lastly|another|secondly|thirdly)\b"
 )
 # What the section that a sentence stands in adds to its evidence of being a concern.
 SECTION_PRIOR = {"weaknesses": 0.3, "questions": 0.25, "minor": 0.25, "strengths": -0.3, "summary": -0.15}
@@ -98,9 +116,22 @@ def find_points(review: Document, sentences: Sequence[Sentence], use_model: bool
         if role == "strength":
             points += [_point(review, [member], False) for member in members]
         elif role == "concern":
-            size = -(-len(members) // -(-len(members) // LONGEST))  # equal parts
-            points += [_point(review, members[at : at + size], True) for at in range(0, len(members), size)]
+            points += [_point(review, part, True) for part in _separate(members)]
     return points
+
+
+def _separate(run: list[tuple[Sentence, float]]) -> Iterator[list[tuple[Sentence, float]]]:
+    """A paragraph's concerns, parted where it turns to another aspect, and into equal pieces if still too long."""
+    topics: list[list[tuple[Sentence, float]]] = []
+    for member in run:
+        own, so_far = aspects_of(member[0].text), aspects_of(" ".join(s.text for s, _ in topics[-1])) if topics else []
+        turns = TURN.search(member[0].text) or (member[0].text.startswith("The ") and FAULT.search(member[0].text))
+        if not topics or (turns and so_far and set(own) - set(so_far)):
+            topics.append([])
+        topics[-1].append(member)
+    for topic in topics:
+        size = math.ceil(len(topic) / math.ceil(len(topic) / LONGEST))
+        yield from (topic[at : at + size] for at in range(0, len(topic), size))
 
 
 def _role(sentence: Sentence, passes: bool, use_model: bool) -> str:
@@ -110,7 +141,10 @@ def _role(sentence: Sentence, passes: bool, use_model: bool) -> str:
         return "concern"
     if ABOUT_THE_REVIEW.search(text) or len(text.split()) < 3:
         return ""
-    if passes and (faults or not views):
+    opens_the_review = (
+        sentence.item == 1 and sentence.quote.start < 20 and re.match(r"Th(is|e) (paper|submission|work) \w+s ", text)
+    )
+    if passes and (faults or not (views or opens_the_review)):
         return "concern"
     if faults or DESCRIPTION.match(text) or sentence.section not in ("", "other", "strengths", "summary"):
         return "strength" if views and all(views) and not DESCRIPTION.match(text) else ""

@@ -49,9 +49,9 @@ def match_replies(
             passages = [shown]
             if target is not None and by_sentence[target][row].max() >= THRESHOLD / 2:
                 passages.insert(len(shown) > 2, _excerpt(answers[target], by_sentence[target][row]))
-            for quote in map(discussion.span, passages):
-                state, match = state_of(quote.plain) or "explained", round(float(scores[row, index]), 2)
-                replies.setdefault(quote, Reply(**vars(quote), state=state, match=match))
+            for passage in passages:
+                quote, state = discussion.span(passage), _state(passage, texts[row], similarity)
+                replies.setdefault(quote, Reply(**vars(quote), state=state, match=round(float(scores[row, index]), 2)))
         results.append(list(replies.values())[:3])
     return results
 
@@ -105,6 +105,17 @@ def _excerpt(answer: Answer, likeness: Matrix) -> list[Sentence]:
         (i for i, sentence in enumerate(rest[: 2 * SHOWN]) if state_of(sentence.text) in ("done", "promised")), 0
     )
     return rest[: max(SHOWN, stated + 1)]
+
+
+def _state(passage: Sequence[Sentence], concern: str, similarity: Similarity) -> str:
+    """Where a passage does one thing and promises another, what it says of the one that the concern is about."""
+    stated = [sentence.text for sentence in passage if state_of(sentence.text)]
+    if not stated:
+        return "explained"
+    likeness = similarity([concern], stated)[0]
+    if likeness.max() < THRESHOLD:  # none stands out, so the most cautious state holds
+        return state_of(" ".join(stated))
+    return state_of(" ".join(text for text, fit in zip(stated, likeness, strict=True) if fit >= likeness.max() - 0.12))
 
 
 def _pointed_at(passage: Sequence[Sentence], answers: Sequence[Answer], discussion: Discussion) -> list[int]:

@@ -9,20 +9,26 @@ from rammer.digest.quote import Quote
 from rammer.digest.structure import Sentence
 from rammer.digest.voices import Discussion, Voice
 
-_SCORE = r"(?:(?:my|the|our|this) (?:[\w-]+[ -]){0,2}?)?(?:score|rating|grade|recommendation|(?<=my )(?:evaluation|assessment|vote))s?\b"
+_SCORE = (
+    r"(?:(?:my|the|our|this) (?:[\w-]+[ -]){0,2}?)?(?:score|rating|grade|recommendation|(?<=my )(?:evaluation"
+    r"|assessment|vote))s?\b"
+)
 _UP, _DOWN = "rais|increas|upgrad|bump|improv|boost", "lower|decreas|reduc|downgrad"
 MOVED = re.compile(
-    rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN})|updat|chang|adjust|revis|modif[yi]|reconsider)(?P<form>e?d|ing|e?)(?: up)? {_SCORE}"
+    rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN})|updat|chang|adjust|revis|modif[yi]|reconsider)(?P<form>e?d|ing"
+    rf"|e?)(?: up)? {_SCORE}"
     rf"|\b(?:score|rating) (?:has been|is|was) (?:(?P<up2>{_UP})|(?P<down2>{_DOWN})|updat|chang)ed",
     re.I,
 )
 KEPT = re.compile(
-    rf"\b(?:keep\w*|kept|maintain\w*|retain\w*|stand\w* by|stick\w* (?:to|with)|stay\w* (?:with|at)|hold\w*|leav\w+|left) {_SCORE}"
+    r"\b(?:keep\w*|kept|maintain\w*|retain\w*|stand\w* by|stick\w* (?:to|with)|stay\w* (?:with|at)|hold\w*|leav\w+"
+    rf"|left) {_SCORE}"
     r"|\b(?:score|rating|recommendation) (?:\w+ ){0,2}(?:remains?|stays?|stands|unchanged)\b",
     re.I,
 )
 CONDITION = re.compile(
-    r"\b(if|once|provided|unless|depending|willing|open to|may|might|could|consider\w*|plan to|inclined|before|in order)\b",
+    r"\b(if|once|provided|unless|depending|willing|open to|may|might|could|consider\w*|plan to|inclined|before"
+    r"|in order)\b",
     re.I,
 )
 REFUSAL = re.compile(
@@ -69,7 +75,7 @@ def describe(voice: Voice, discussion: Discussion) -> Reviewer:
         confidence=review.confidence,
         leaning="" if review.rating in (None, line) else "accept" if (review.rating or 0) > line else "reject",
         ethics=review.ethics or (remarks if has_remarks else ""),
-        score_change=(made or stated or [None])[-1],
+        score_change=(made or stated)[-1] if stated else None,
         last_words=_last_words(voice, discussion),
     )
 
@@ -86,7 +92,9 @@ def score_change(sentence: Sentence, replied: bool) -> ScoreChange | None:
         past = moved["form"] in (None, "d", "ed") and not re.search(r"(?i)\b(would|could|might) have\b", text)
         # "I will raise my score" is a change after the rebuttal, and an offer in the review itself.
         settled = replied or re.search(r"would like to .{0,30} to \d", text)
-        offered = not past and (not settled or CONDITION.search(text) or re.search(r"(?i)\bwould(?! like)\b", text))
+        offered = not past and (
+            not settled or CONDITION.search(text) or re.search(r"(?i)\bwould(?! like)\b", text[: moved.start()])
+        )
         if not (offered and kept) and (past or re.search(r"\bI\b|\b[Mm]y (\w+ )?(score|rating)", text)):
             state = "offered" if offered else "made"
             direction = "up" if moved["up"] or moved["up2"] else "down" if moved["down"] or moved["down2"] else ""

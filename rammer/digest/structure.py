@@ -11,24 +11,31 @@ SECTIONS = {
     name: re.compile(pattern, re.I)
     for name, pattern in {
         "ethics": r"(details of )?ethic(s|al) (concerns?|issues|review)|(flag for|needs) ethics review",
-        "minor": r"(\w+ ){0,3}(minor|typos?|typographical|nit(pick)?s?|small(er)?|editorial|cosmetic|gramma\w+)( \w+){0,5}",
+        "minor": r"(\w+ ){0,3}(minor|typos?|typographical|nit(pick)?s?|small(er)?|editorial|cosmetic"
+        r"|gramma\w+)( \w+){0,5}",
         "references": r"(\w+ )?(references?|refs?|bibliography)",
         "other": r"(\w+ )?(strengths?|pros) (and )?(weakness(es)?|cons)|main review|review|overall( \w+)?|conclusions?"
         r"|(\w+ )?(recommendation|evaluation|assessment|decision)|reasons? for (\w+ )?score|summary of the review"
-        r"|(general |detailed |other |additional |specific |further )?(comments?|remarks?|feedback)|limitations( \w+){0,3}"
+        r"|(general |detailed |other |additional |specific |further )?(comments?|remarks?|feedback)"
+        r"|limitations( \w+){0,3}"
         r"|(clarity|quality|originality|novelty|significance|soundness|reproducibility)( \w+){0,4}|original review",
-        "strengths": r"(\w+ ){0,2}(strengths?|pros?|positives?|strong (points?|aspects)|positive (points|aspects)|merits)"
+        "strengths": r"(\w+ ){0,2}(strengths?|pros?|positives?|strong (points?|aspects)|positive (points"
+        r"|aspects)|merits)"
         r"( (of|in) \w+ \w+)?|reasons? to accept",
         "weaknesses": r"(\w+ ){0,2}(weakness(es)?|cons?|concerns?|negatives?|weak (points?|aspects)|issues|criticisms?"
-        r"|negative (points|aspects)|drawbacks)( \w+){0,3}|(major|main) (comments?|points?|remarks?)|reasons? to reject",
+        r"|negative (points|aspects)|drawbacks)( \w+){0,3}|(major|main) (comments?|points?|remarks?)"
+        r"|reasons? to reject",
         "questions": r"(\w+ ){0,2}(questions?|suggestions?|clarifications?|requested changes)( \w+){0,5}",
         "summary": r"(\w+ )?(summary|overview|synopsis)( \w+){0,4}|contributions?",
     }.items()
 }
 HEADING = re.compile(r"[\W_]{0,60}?(?:\d\W{1,3})?([A-Za-z][A-Za-z ,&/'\u2019()-]{1,60}?)[ *_\]]*(?::[ *_]*|[\W_]*$)")
-ANSWER = r"(rebuttal|(authors?\W{0,2}s? )?(respon[sc]es?|feedback|repl(y|ies))|discussions?|revisions?|authors?\W{0,2}s? comments)"
+ANSWER = (
+    r"(rebuttal|(authors?\W{0,2}s? )?(respon[sc]es?|feedback|repl(y|ies))|discussions?|revisions?"
+    r"|authors?\W{0,2}s? comments)"
+)
 UPDATE = re.compile(
-    rf"[\W_]*(((final )?update[sd]?|edit(ed)?|revision|addendum)(( \w+)?[ *_]*(:|[\W_]*$)|[ *_]*[(\[](?!\d{1,2}\)))"
+    rf"[\W_]*(((final )?update[sd]?|edit(ed)?|revision|addendum)(( \w+)?[ *_]*(:|[\W_]*$)|[ *_]*[(\[](?!\d{1, 2}\)))"
     rf"|(\w+\W+){{0,2}}(post|after|following)\W+(reading |considering |seeing )?(\w+\W+){{0,4}}?{ANSWER}\b"
     rf"|(update[sd]?|edit(ed)?) (after|following|post|based on)|(rebuttal|discussion) update"
     rf"|I(\W?ve| have)? (\w+ )?(read|examined) (\w+\W+){{0,4}}?{ANSWER}\b"
@@ -40,7 +47,8 @@ RULE = re.compile(r"[-=_*#~+ ]{3,}")
 CITATION = re.compile(  # a line of a bibliography
     r"(\[[\w+ .]{1,20}\]:? |(\W*[A-Z][\w'.-]*,? ){2}(?:and |et al|[A-Z]|&))"
     r"(?=.*\b(19|20)\d\d\b)(?!.*\b(I|the authors|should|this paper)\b)"
-    r"(?=.*(arXiv|Proceedings|Journal|Conference|Symposium|Advances in|Transactions|\. In |\b[A-Z]{2}[a-z]*[A-Z]+\b|NeurIPS))"
+    r"(?=.*(arXiv|Proceedings|Journal|Conference|Symposium|Advances in|Transactions|\. In "
+    r"|\b[A-Z]{2}[a-z]*[A-Z]+\b|NeurIPS))"
     r"|\W*https?://\S+$"
 )
 

@@ -12,12 +12,13 @@ from rammer.digest.words import WORD, content_words, ngrams, stem
 # Words that say who said a thing and how, rather than what was said.
 REPORTING = frozenset(
     content_words(
-        """raised raise noted note notes pointed point points found find finds felt feel agree agreed said say says stated
-        concern concerns concerned issue issues question questions mentioned asked asks argued argues observed highlighted
-        appreciated praised liked confirmed acknowledged criticised criticized objected remarked complained remain remains
-        remaining still unresolved unaddressed open outstanding rebuttal response revision revised version added included
-        already main major several regarding overall finally addition additionally particular example according referee
-        referees provided updated unanswered persists emphasised emphasized stressed commended worried discussion"""
+        """raised raise noted note notes pointed point points found find finds felt feel agree agreed said say says
+        stated concern concerns concerned issue issues question questions mentioned asked asks argued argues observed
+        highlighted appreciated praised liked confirmed acknowledged criticised criticized objected remarked
+        complained remain remains remaining still unresolved unaddressed open outstanding rebuttal response revision
+        revised version added included already main major several regarding overall finally addition additionally
+        particular example according referee referees provided updated unanswered persists emphasised emphasized
+        stressed commended worried discussion"""
     )
 )
 SUPPORTED = 0.3

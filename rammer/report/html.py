@@ -106,7 +106,8 @@ class PaperView:
         warnings = "".join(f'<p class="warning">{escape(warning)}</p>' for warning in digest.warnings)
         return (
             f"<h1>{self.title} {_tag(digest.standing) if digest.standing else ''}</h1>"
-            f'<p class="quiet">{escape(digest.thread.paper_id)}, {escape(standing_of(digest))}</p>{warnings}<h2>Reviewers</h2>'
+            f'<p class="quiet">{escape(digest.thread.paper_id)}, '
+            f"{escape(standing_of(digest))}</p>{warnings}<h2>Reviewers</h2>"
             '<table class="reviewers"><tr><th></th><th>Rating</th><th>Confidence</th><th>Stated change</th>'
             f"<th>Last words</th></tr>{''.join(rows)}</table>"
         )
@@ -114,7 +115,8 @@ class PaperView:
     def points(self) -> str:
         digest = self.digest
         pairs = "".join(
-            f'<h3>{d.aspect.capitalize()}</h3><div class="pair">{self.quote(d.favourable)}{self.quote(d.critical)}</div>'
+            f"<h3>{d.aspect.capitalize()}</h3>"
+            f'<div class="pair">{self.quote(d.favourable)}{self.quote(d.critical)}</div>'
             for d in digest.disagreements
         )
         groups = grouped(digest.concerns)
@@ -139,7 +141,8 @@ class PaperView:
             answer = "".join(replies[:1]) + _folded("other possible replies", "".join(replies[1:]))
             follow_up = self.quote(concern.follow_up, False) if concern.follow_up else ""
             rows.append(
-                f'<div class="exchange"><div>{self.quote(concern)}</div><div>Authors: {_tag(concern.answer)}{answer}</div>'
+                f'<div class="exchange"><div>{self.quote(concern)}</div><div>Authors: '
+                f"{_tag(concern.answer)}{answer}</div>"
                 f"<div>Follow-up: {_tag(follow_up_label(concern))}{follow_up}</div></div>"
             )
         return f"<h3>{escape(heading_of(group))}</h3>{''.join(rows)}"
@@ -153,7 +156,8 @@ class PaperView:
         paragraphs = []
         for _, members in groupby(enumerate(draft.sentences, 1), lambda item: item[1].paragraph):
             links = (
-                f'<a class="sentence {s.origin}{" flagged" * bool(s.flag)}" href="#{self.id}-s{n}" data-n="{n}">{rich(s.text)}</a>'
+                f'<a class="sentence {s.origin}{" flagged" * bool(s.flag)}" href="#{self.id}-s{n}" '
+                f'data-n="{n}">{rich(s.text)}</a>'
                 for n, s in members
             )
             paragraphs.append(f"<p>{' '.join(links)}</p>")
@@ -163,8 +167,10 @@ class PaperView:
         )
         dropped = "".join(f"<li>{rich(d.sentence)} {_tag(d.reason)}</li>" for d in draft.dropped)
         return (
-            '<h2>Draft</h2><p class="quiet">Click a sentence to see its sources. <span class="model">Shaded</span>: written '
-            'by the model. Plain: computed from the thread. <span class="flagged">Underlined</span>: look at it yourself.</p>'
+            '<h2>Draft</h2><p class="quiet">Click a sentence to see its sources. <span '
+            'class="model">Shaded</span>: written '
+            'by the model. Plain: computed from the thread. <span class="flagged">Underlined</span>: look at it '
+            "yourself.</p>"
             f'<div class="draft"><div>{"".join(paragraphs)}</div><aside>{panels}</aside></div>'
             f'<p class="quiet">To disclose: {escape(draft.disclosure)}</p>'
             + _folded(
@@ -190,12 +196,14 @@ class PaperView:
             pieces, done = [], 0
             for start, end in sentence_spans(post.text):
                 pieces.append(
-                    f'{escape(post.text[done:start])}<span data-start="{start}" data-end="{end}">{rich(post.text[start:end])}</span>'
+                    f'{escape(post.text[done:start])}<span data-start="{start}" '
+                    f'data-end="{end}">{rich(post.text[start:end])}</span>'
                 )
                 done = end
             rating = "" if post.rating is None else f", rating {post.rating:g}"
             posts.append(
                 f'<section class="post" id="{self.posts[post.id]}" style="margin-left: {1.5 * min(depths[-1], 6)}rem">'
-                f'<h3>{escape(post.name)}{rating} <span class="quiet">{escape(post.title)}</span></h3>{"".join(pieces)}</section>'
+                f'<h3>{escape(post.name)}{rating} <span class="quiet">{escape(post.title)}</span>'
+                f"</h3>{''.join(pieces)}</section>"
             )
         return "<h2>The thread</h2>" + _folded(f"{len(posts)} documents", "".join(posts))
