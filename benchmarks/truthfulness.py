@@ -28,8 +28,8 @@ from sentences_rammer import split_sentences
 from thread_rammer import Thread
 
 
-def sample(threads: Sequence[Thread]) -> list[Thread]:
-    return [t for t in threads if t.is_split][:50] + [t for t in threads if not t.is_split][:100]
+def sample(threads: Sequence[Thread], others: int = 100) -> list[Thread]:
+    return [t for t in threads if t.is_split][:50] + [t for t in threads if not t.is_split][:others]
 
 
 def text_of(draft: CheckedDraft, origins: Sequence[str] = ("model", "computed"), less: Sequence[str] = ()) -> str:
@@ -97,10 +97,11 @@ def main() -> None:
     parser.add_argument("drafts", type=Path, help="one file for each checkpoint")
     parser.add_argument("--model")
     parser.add_argument("--split", default="test")
+    parser.add_argument("--others", type=int, default=100, help="how many threads that are not split")
     parser.add_argument("--batch-size", type=int, default=1)
     arguments = parser.parse_args()
 
-    threads = sample(load_split(arguments.dataset, arguments.split))
+    threads = sample(load_split(arguments.dataset, arguments.split), arguments.others)
     draft_missing(threads, arguments.drafts, arguments.model, arguments.batch_size)
     drafts = saved_drafts(arguments.drafts)
     raw = [drafts[thread.paper_id] for thread in threads]

@@ -251,3 +251,12 @@ def test_roles_are_learnt_from_the_names_of_sections():
     weights = fit([from_record(discussion(text=text))] * 5)
     assert weights["lovely"][0] > max(weights["lovely"][1], 0)
     assert weights["dreadful"][1] > max(weights["dreadful"][0], 0)
+
+
+def test_a_thread_beyond_the_limit_is_named_and_loses_no_other(rammer, tmp_path):
+    batch = write_lines(
+        tmp_path / "t.json", [discussion(text="No. " * 9 + "Why? " * 10_001) | {"paper_id": "big"}, record()]
+    )
+    status, out, err = rammer("digest", batch, "--json", "--no-model")
+    assert (status, json.loads(out)["paper_id"]) == (2, "p")
+    assert "t.json, line 1: big has 10,00" in err

@@ -152,7 +152,9 @@ def build_page(desk: Desk, hosted: bool = False) -> gr.Blocks:
         private: dict[str, Any] = {"api_visibility": "private"}
         example.click(lambda: bundled(EXAMPLE).read_text(encoding="utf-8"), None, pasted, **private)
         outputs = [intake, results, choice, papers, status, *view]
-        read.click(on_read, [pasted, dropped, scale], outputs, js="rammerWithFiles", show_progress_on=pasted, **private)
+        read.click(
+            _told(on_read), [pasted, dropped, scale], outputs, js="rammerWithFiles", show_progress_on=pasted, **private
+        )
         choice.input(_told(on_choose), [papers, choice, *form], view, **private)
         to_outline.click(_told(on_outline), form, [editor, findings], **private)
         to_draft.click(_told(on_draft), form, [editor, findings, sources], show_progress_on=editor, **private)

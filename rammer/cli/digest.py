@@ -6,6 +6,7 @@ import shutil
 
 from rammer.cli.inputs import Inputs, add_threads, say, say_notices
 from rammer.cli.reports import add_html, add_no_model, digest_of, load_digester, with_reviews, write_report
+from rammer.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +32,11 @@ def run(arguments: argparse.Namespace) -> int:
         if len(readings) > 1:
             say(f"[{number}/{len(readings)}] {reading.thread.paper_id}")
         say_notices(reading)
-        digest = digest_of(reading, digester)
+        try:
+            digest = digest_of(reading, digester)
+        except InputError as error:
+            inputs.fail(InputError(f"{reading.source}: {error}"))
+            continue
         lines = digest_lines(digest, arguments.full)
         if arguments.json:
             print(json.dumps(digest.to_json()), flush=True)

@@ -53,12 +53,12 @@ def run(arguments: argparse.Namespace) -> int:
         say(f"[{number}/{len(readings)}] {thread.paper_id}: drafting from {len(thread.documents)} documents")
         say_notices(reading)
         try:
+            digest = digest_of(reading, digester) if digester else None
             result = _generate(drafter, thread, arguments)
         except ValueError as error:
             inputs.fail(InputError(f"{reading.source}: {error}"))
             continue
-        if digester:
-            digest = digest_of(reading, digester)
+        if digest:
             checked = compose(digest, result["meta_review"], arguments.decision, arguments.reason, reading.withheld)
             result |= asdict(checked) | {
                 "meta_review": checked.meta_review,

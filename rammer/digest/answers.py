@@ -23,8 +23,9 @@ _CHANGES = (
     "|incorporat|modifi|cit|conduct|perform|replac|reorganiz|restructur|upload|releas|rephras|address|complet|edit"
 )
 _PLANS = (
-    "make|provid|report|discuss|try|run|do\\b|mention|explain|re-?writ|be "
-    "(?:sure|happy)|clarify|modify|emphasi|highlight|compare|describ|elaborat|put|post|share|publish|explor|investigat|work|polish|state|present|tone|follow|take"
+    r"make|provid|report|discuss|try|run|do\b|mention|explain|re-?writ|be (?:sure|happy)|clarify|modify|emphasi"
+    r"|highlight|compare|describ|elaborat|put|post|share|publish|explor|investigat|work|polish|state|present|tone"
+    r"|follow|take"
 )
 DONE = re.compile(
     rf"\b(?:we|I)(?:'ve| {_ADVERB}have)? {_ADVERB}(?:(?:{_CHANGES})ed|re-?(?:wrote|written|ran|run)|ran)\b"

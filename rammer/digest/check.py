@@ -20,6 +20,9 @@ OPINION = re.compile(
     r"\b(I|[Mm]y|me|[Ww]e|[Oo]ur|AC|(?i:(area )?chair|should|encouraged?|please|hope|would|recommend\w*))\b|\?"
 )
 REVIEWERS = re.compile(r"(?i)\b(?:(?:anon)?reviewers?\d?|referees?|reviews|R\d)\b")
+NOT_A_CLAIM = re.compile(
+    r"(?i)\b(authors?|rebuttal|response|revision|ask\w*|suggest(ed|ions?)|request\w*|would|ratings|concerned|I hope)\b"
+)
 SAID_DONE = re.compile(
     r"\b(?:authors?|they|revision|rebuttal|response|version|paper|manuscript) (?:(?:have|has|had|was|were|been|also"
     r"|now|already|since|\w+ly) ){0,3}"
@@ -112,14 +115,9 @@ class Checker:
         reviewer = best(sources, lambda source: source.writer == "reviewer")
         author = best(sources, lambda s: s.writer == "author" and not REVIEWERS.search(s.quote.plain))
         credited = best(sources, lambda source: source.quote.name in names) if names else reviewer
-        mentions_authors = re.search(
-            r"(?i)\b(?:authors?|rebuttal|response|revision|ask\w*|suggest\w*|request\w*|would)\b", text
-        )
-        if (
-            author
-            and not (mentions_authors or COURTESY.search(text) or re.search(r"\bI (hope|encourage)", text))
-            and _outweighs(author, reviewer, 0.2)
-        ):
+        is_a_claim = not (NOT_A_CLAIM.search(text) or COURTESY.search(text) or False in judgements(text).values())
+        held = self.digest.similarity.coverage(subject_of(text), author.quote.plain) if author else 0
+        if author and is_a_claim and held > 0.6 and _outweighs(author, reviewer, 0.2):
             yield "authors_claim", "the authors say this, and no reviewer was found to", [author.quote]
         elif names and reviewer and _outweighs(reviewer, credited, 0.2):
             yield (

@@ -123,12 +123,15 @@ def find_points(review: Document, sentences: Sequence[Sentence], use_model: bool
 def _separate(run: list[tuple[Sentence, float]]) -> Iterator[list[tuple[Sentence, float]]]:
     """A paragraph's concerns, parted where it turns to another aspect, and into equal pieces if still too long."""
     topics: list[list[tuple[Sentence, float]]] = []
+    so_far: set[str] = set()
     for member in run:
-        own, so_far = aspects_of(member[0].text), aspects_of(" ".join(s.text for s, _ in topics[-1])) if topics else []
-        turns = TURN.search(member[0].text) or (member[0].text.startswith("The ") and FAULT.search(member[0].text))
-        if not topics or (turns and so_far and set(own) - set(so_far)):
+        text = member[0].text
+        own, turns = set(aspects_of(text)), TURN.search(text) or (text.startswith("The ") and FAULT.search(text))
+        if not topics or (turns and so_far and own - so_far):
             topics.append([])
+            so_far = set()
         topics[-1].append(member)
+        so_far |= own
     for topic in topics:
         size = math.ceil(len(topic) / math.ceil(len(topic) / LONGEST))
         yield from (topic[at : at + size] for at in range(0, len(topic), size))

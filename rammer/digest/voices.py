@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from rammer.digest.quote import Quote
 from rammer.digest.structure import Sentence, read_post
 from rammer.digest.words import ngrams
+from rammer.errors import InputError
 from thread_rammer import Document, Thread
 
+MAX_SENTENCES = 10_000  # every concern is compared with every answer; real threads stay under 2,000
 NOT_A_REVIEWER = re.compile(r"chair|editor|committee member|meta|ethics", re.I)
 
 
@@ -27,6 +29,8 @@ class Discussion:
         self.thread = thread = _with_aliases(thread)
         self.posts = {post.id: post for post in thread.documents}
         self.sentences = {post.id: read_post(post) for post in thread.documents}
+        if (count := sum(map(len, self.sentences.values()))) > MAX_SENTENCES:
+            raise InputError(f"{thread.paper_id} has {count:,} sentences; the limit for a digest is {MAX_SENTENCES:,}")
         self.root: dict[str, str] = {}
         for post in thread.posts:
             self.root[post.id] = self.root[post.parent] if post.parent else post.id
