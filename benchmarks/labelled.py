@@ -33,7 +33,8 @@ def disagreements(pairs: list[dict[str, Any]], digester: Digester) -> dict[str, 
     """A disagreement is right if the annotators marked one between the same two reviews on the same aspect."""
     n: Counter[str] = Counter()
     for pair in pairs:
-        texts = (re.sub(r" ([.,;:?!)]|n't|'\w)", r"\1", pair[f"Review_{i}_full"]) for i in (1, 2))  # they are tokenised
+        tokenised = (text for key, text in pair.items() if key.endswith("_full"))
+        texts = (re.sub(r" ([.,;:?!)]|n't|'\w)", r"\1", text) for text in tokenised)
         posts = tuple(Document(f"r{i}", "official_reviewer", text, rating=5) for i, text in enumerate(texts))
         ours = [THEIR_ASPECTS[d.aspect] for d in digester.digest(Thread("p", posts)).disagreements]
         theirs = {item["aspect"].lower() for item in pair["analysis"]}

@@ -168,6 +168,8 @@ def test_changes_of_score(words, in_review, expected):
         ("More extensive experiments would help.", {}),
         ("The contributions are lower bounds.", {}),
         ("We propose a novel method.", {}),
+        ("I have concerns about the novelty.", {"novelty": False}),
+        ("This alleviates my concerns about the novelty.", {}),
     ],
 )
 def test_judgements(text, expected):

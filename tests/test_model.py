@@ -169,3 +169,13 @@ def test_inputs_that_do_not_fit_together_are_refused(tiny):
 def test_the_config_refuses_what_it_cannot_mean(settings, message):
     with pytest.raises(ValueError, match=message):
         RammerConfig(**settings)
+
+
+def test_the_repetition_penalty_spares_the_steering_prefix(tiny):
+    model, processor = tiny
+    inputs = processor(record(), decision="accept")
+    settings = {"max_new_tokens": 1, "output_scores": True, "return_dict_in_generate": True}
+    plain, penalised = (model.generate(**inputs, repetition_penalty=p, **settings).scores[0] for p in (1.0, 2.0))
+    torch.testing.assert_close(plain, penalised)
+    longer = [model.generate(**inputs, repetition_penalty=p, min_new_tokens=30, max_new_tokens=30) for p in (1.0, 2.0)]
+    assert not torch.equal(*longer)

@@ -71,6 +71,11 @@ class Computed:
             s for voice in discussion.voices.values() for s in discussion.sentences[voice.review.id][:4] if not s.late
         ]
         quotes = [s.quote for s in openings if DESCRIPTION.match(s.text) and self._usable(s.quote)]
+        if not (quotes or told):
+            quotes = [s.quote for s in openings if s.item == 1 and self._usable(s.quote) and not FAULT.search(s.text)][
+                :1
+            ]
+        quotes = [q for q in quotes if self.digest.similarity.coverage(q.plain, said) < 0.3]  # it must add something
         if quotes and len(said.split()) < SHORT_ACCOUNT:
             texts = [quote.plain for quote in quotes]
             typical = self.digest.similarity(texts, [s.text for s in openings]).mean(axis=1)
@@ -117,7 +122,7 @@ class Computed:
             yield DraftSentence(text, sources=[concern.headline for group in self.concerns for concern in group[:3]])
         quotable = ([concern for concern in group if self._usable(concern.headline)] for group in self.concerns)
         leads = [max(group, key=self._echo) for group in quotable if group]
-        leads = leads or [c for c in self.digest.concerns if not c.minor and self._usable(c.headline)][:1]
+        leads = leads or [c for c in self.digest.concerns if MAIN.search(c.plain) and self._usable(c.headline)][:1]
         said: str | None = None
         for lead, opening in zip(leads, ("For example, " * bool(self.concerns), "In addition, "), strict=False):
             name = (
@@ -136,7 +141,7 @@ class Computed:
         )
         likeness = sorted(self.digest.similarity([text], others)[0], reverse=True)[:5]
         pressed = concern.follow_up and concern.follow_up.specific and concern.is_open
-        return float(sum(likeness)) / 5 + 0.1 * bool(MAIN.search(text)) + 0.1 * bool(pressed)
+        return float(sum(likeness)) / 5 + 0.1 * bool(MAIN.search(text) or judgements(text)) + 0.1 * bool(pressed)
 
     def _outcome(self, concern: Concern) -> DraftSentence | None:
         reply = next((reply for reply in concern.replies[:1] if reply.match >= SURE_REPLY), None)

@@ -11,13 +11,14 @@ from sentences_rammer import split_sentences
 
 # The model invents these, and the digest knows them.
 ABOUT_THE_PROCESS = re.compile(
-    r"(?i)\b(review\w*|referees?|R\d|rebuttal|response|respond\w*|revis\w+|discussion|scores? (of|from|to)|ratings?"
+    r"(?i)\b(review\w*|referees?|R\d|rebuttal|response|respond\w*|revis\w+|updated|discussion|scores? (of|from"
+    r"|to)|ratings?"
     r"|accept\w*|reject\w*|publication|ICLR|concerns?)\b"
 )
 EVALUATIVE = re.compile(
     r"(?i)\b(interesting|promising|impressive|convincing|good|nice|well[- ]\w+|however|although|while|but)\b"
 )
-WELL_SUPPORTED = 0.45
+WELL_SUPPORTED, SURE = 0.45, 0.6
 OPENING = 3  # sentences
 
 
@@ -40,11 +41,14 @@ def select(raw: str, checker: Checker) -> tuple[list[DraftSentence], list[Droppe
             reason = "unfinished"
         elif checker.support.strength(sentence, sources) < WELL_SUPPORTED:
             reason = "too little support in the thread"
-        elif number >= OPENING or (dropped and not re.match(r"(The|This) (paper|authors|work)", sentence)):
+        elif number >= OPENING or (
+            dropped and not re.match(r"Th(e|is) (paper|authors|work) (?!(have )?also)", sentence)
+        ):
             reason = "it does not continue the account of the paper"
         else:
             close = [source.quote for source in sources[:3] if source.score > 0.7 * sources[0].score]
-            kept.append(DraftSentence(sentence, "model", close))
+            flag = "the model's words, with weak support" * (checker.support.strength(sentence, sources) < SURE)
+            kept.append(DraftSentence(sentence, "model", close, flag))
             continue
         dropped.append(Dropped(sentence, reason))
     return kept, dropped

@@ -35,11 +35,12 @@ COUNTS = ("no", "one", "two", "three", "four", "five", "six")
 LEAD_IN = re.compile(
     r"(?i)^(?:(?:however|but|also|and|overall|moreover|furthermore|further|in addition|additionally|first(?:ly)?"
     r"|second(?:ly)?|third(?:ly)?|finally|lastly|unfortunately|in summary|that said|thus|therefore|so|hence|besides"
-    r"|yet)\b,? )+"
+    r"|yet|plus|nonetheless|nevertheless|in particular|specifically)\b,? )+"
 )
 LEANS_ON_CONTEXT = re.compile(
     r"(?i)^(?:th(?:is|at|ese|ose)\b(?! (?:paper|work|submission|method|approach))|they|such|for (?:example|instance)"
-    r"|e\.g|i\.e|if so|otherwise|in this (?:way|sense|case)|(?:while|although|though)\b[^,]*$)|\b(?:above|below"
+    r"|e\.g|i\.e|if\b|again|it\b(?! is (?:not clear|unclear|hard|difficult))|as mentioned|\(|otherwise"
+    r"|in this (?:way|sense|case)|(?:while|although|though)\b[^,]*$)|\b(?:above|below"
     r"|the (?:latter|former)|as follows)\b"
 )
 

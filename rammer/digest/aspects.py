@@ -5,12 +5,13 @@ import re
 ASPECTS = {
     name: re.compile(pattern, re.I)
     for name, pattern in {
-        "novelty": r"novel|originality|incremental|not (\w+ )?(new|original)\b|straightforward (extens|combin|applic)"
+        "novelty": r"novel|originality|incremental(?! learn)|not (\w+ )?(new|original)\b|straightforward (extens"
+        r"|combin|applic)"
         r"|(simple|mere|direct) (combination|extension)|(very|quite|too) similar to|already (been )?(known"
         r"|proposed|done)",
-        "correctness": r"\bincorrect|correctness|\b(un)?sound(ness)?\b|\bflaw|\bwrong\b|invalid"
-        r"|not (correct|valid|true)\b"
-        r"|(does not|doesn't) hold|(error|mistake|gap|bug) in (the )?(proof|deriv|theor|lemma)",
+        "correctness": r"\bincorrect|correctness|\b(un)?sound(ness)?\b(?! like)|\bflawed|not (correct|valid|true)\b"
+        r"|(does not|doesn't) hold|(error|mistake|gap|bug|flaw) in (the )?(proof|deriv|theor|lemma)"
+        r"|(proof|derivation|claim|statement|eq\w*|theorem|lemma|argument)\b.{0,60}\b(wrong|invalid|false)\b",
         "comparisons": r"baselines?|comparisons?|compar(e|ed|ing) (\w+ ){0,3}(to|with|against)"
         r"|state.of.the.art|\bsota\b"
         r"|(related|prior|previous|existing) (work|literature)|citations?|\bcited?\b",
@@ -20,7 +21,7 @@ ASPECTS = {
         "significance": r"significance|\bimpact\b|contributions?\b|usefulness|practical|applicab|important problem",
         "efficiency": r"efficien|computational|run.?time|wall.clock|overhead|scalab|\bcost|speed",
         "reproducibility": r"reproduc|\bcode\b|implementation details|hyper.?parameters?",
-        "clarity": r"clarity|writ(ten|ing)|presentation|exposition|(to|n't|not) (follow|read|parse)\b"
+        "clarity": r"clarity|writ(ten|ing)|\bpresentation|exposition|(to|n't|not) (follow|read|parse)\b"
         r"|notations?\b|typos?\b"
         r"|confusing|readab|organi[sz]|not (\w+ )?(explained|defined|described)|clearly (explain|defin|describ)",
     }.items()
@@ -33,68 +34,88 @@ _IDEA = r"(?:ideas?|approach|method|work|paper|contributions?|framework|formulat
 _TESTS = r"(?:experiments?|evaluations?|(?:experimental|empirical) \w+|results)"
 _WEAK = r"(?:limited|weak|insufficient|inadequate|lacking|unconvincing)"
 _FULL = r"(?:convincing|extensive|thorough|comprehensive|solid|compelling|impressive|strong|sufficient)"
-# aspect: (praise, fault). Each states a view of the paper as a whole; a remark on one detail is not a judgement.
+_WORRY = r"(?:concerns?|concerned|doubts?|weakness|not (?:\w+ )?(?:sure|convinced)) " + _GAP % 5
+_HARD = r"(?:hard|difficult|not (?:\w+ )?easy) to (?:follow|read|understand)"
+# Each states a view of the paper as a whole; a remark on one detail is not a judgement.
+_PRAISE = {
+    "novelty": (
+        rf"{_IDEA} {_GAP % 9}{_IS}(?:novel|original|innovative)",
+        rf"^(?:a |the )?(?:novel|original) {_IDEA}",
+        rf"(?:find|found) {_GAP % 5}(?:novel|original)\b(?! \w)",
+    ),
+    "correctness": (
+        r"(?:technically|theoretically|mathematically) (?:sound|correct|solid)",
+        rf"(?:{_IDEA}|proofs?|derivations?|theory|analysis) {_IS}(?:sound|correct)",
+    ),
+    "experiments": (rf"{_TESTS} {_GAP % 5}{_IS}{_FULL}", rf"{_FULL} (?:and \w+ |set of )?{_TESTS}"),
+    "motivation": (r"well[- ]motivated", rf"motivation {_GAP % 4}{_IS}(?:clear|strong|convincing|good)"),
+    "significance": (
+        r"(?:significant|important|valuable|solid|strong) contribution",
+        rf"contributions? {_IS}(?:significant|important|valuable|solid)",
+    ),
+    "interest": (
+        rf"(?:{_IDEA}|problem|topic|direction) {_GAP % 9}{_IS}interesting",
+        rf"interesting (?:{_IDEA}|problem|topic|direction)",
+        rf"(?:find|found) {_GAP % 5}interesting",
+    ),
+    "clarity": (
+        r"(?:well|clearly|nicely)[- ](?:written|organi[sz]ed)",
+        rf"{_WHOLE} {_GAP % 4}(?:easy to (?:follow|read|understand)|(?:well|clearly)[- ]presented)",
+        rf"{_WHOLE} {_IS}clear",
+        rf"(?:writing|presentation|exposition) {_IS}(?:good|excellent)",
+    ),
+}
+_FAULTS = {
+    "novelty": (
+        rf"(?:limited|low|little|marginal|insufficient|lack of|lacks?|lacking|not enough) {_GAP % 1}(?:novelty"
+        r"|originality)",
+        rf"(?:novelty|originality) {_GAP % 6}{_IS}(?:{_WEAK}|low|marginal|minor|small|incremental|missing|unclear)",
+        rf"(?:novelty|originality) {_GAP % 6}{_NOT}(?:enough|sufficient|high|significant|clear)",
+        rf"(?:{_IDEA}|it) {_GAP % 6}{_NOT}(?:novel|new|original)\b(?! \w)|not novel enough",
+        rf"{_IS}incremental\b(?! learn)|incremental {_IDEA}",
+        rf"{_WORRY}novelty",
+    ),
+    "correctness": (
+        rf"(?:{_IDEA}|proofs?|derivations?|theorem|analysis|claims?) {_GAP % 3}{_IS}(?:incorrect|wrong|flawed)",
+        rf"(?:{_IDEA}|proofs?|derivations?|theorem|analysis|claims?) {_GAP % 3}{_NOT}(?:sound|correct)",
+        r"(?:fundamental|technical) (?:flaws?|errors?)",
+    ),
+    "experiments": (
+        rf"{_TESTS} {_GAP % 5}(?:{_IS}(?:{_WEAK}|poor|unimpressive|preliminary)|{_NOT}(?:{_FULL}|enough))",
+        rf"(?:{_WEAK}|lacks? (?:of )?(?:\w+ or )?(?:convincing|thorough|sufficient)) {_TESTS}",
+        rf"(?:not (?:\w+ )?convinced by|(?:main|major|biggest) concern is(?: about| with)?) the {_TESTS}",
+    ),
+    "motivation": (
+        rf"(?:{_NOT}|poorly |un)motivated|lacks? (?:of )?{_GAP % 2}motivation",
+        rf"motivation {_GAP % 6}(?:{_IS}(?:{_WEAK}|unclear)|{_NOT}(?:clear|convincing|strong))",
+    ),
+    "significance": (
+        rf"(?:significance|contributions?|impact) {_GAP % 4}{_IS}(?:{_WEAK}|marginal|minor|small|low|minimal)",
+        rf"(?:significance|contributions?|impact) {_GAP % 4}{_NOT}(?:significant|enough|sufficient)",
+        rf"(?:limited|marginal|little|lacks) (?:technical )?(?:significance|contribution|impact)|{_WORRY}significance",
+    ),
+    "interest": (rf"(?:{_IDEA}|problem|topic) {_GAP % 2}{_NOT}interesting",),
+    "clarity": (
+        rf"(?:poorly|badly|{_NOT}(?:well|clearly))[- ](?:written|organi[sz]ed)|written (?:poorly|badly)",
+        rf"(?:{_WHOLE}|organi[sz]ation) {_GAP % 5}(?:{_HARD}|confusing)|{_WHOLE} {_IS}poor",
+        rf"{_HARD} (?:the|this) {_WHOLE}|lacks? (?:of )?clarity(?! in the (?!{_WHOLE}))",
+        rf"(?:writing|presentation|exposition|clarity)(?: of \w+ \w+| quality)? (?:{_IS}unclear|is not (?:\w+ )?clear)",
+        r"(?:writing|presentation|exposition|clarity)(?: of \w+ \w+| quality)? (?:needs|should"
+        rf"|must) {_GAP % 3}improve",
+        rf"{_WORRY}(?:writing|presentation|clarity)",
+    ),
+}
 JUDGEMENTS = {
-    name: (re.compile(rf"\b(?:{praise})s?\b", re.I), re.compile(rf"\b(?:{fault})(?:s|d|ments?)?\b", re.I))
-    for name, (praise, fault) in {
-        "novelty": (
-            rf"{_IDEA} {_GAP % 9}{_IS}(?:novel|original|innovative)\b|^(?:a |the )?(?:novel|original) {_IDEA}"
-            rf"|(?:find|found) {_GAP % 5}(?:novel|original)\b(?! \w)",
-            rf"(?:limited|low|little|marginal|insufficient|lack of|lacks?|lacking|not enough) {_GAP % 1}(?:novelty"
-            r"|originality)"
-            rf"|(?:novelty|originality) {_GAP % 6}{_IS}(?:{_WEAK}|low|marginal|minor|small|not (?:\w+ )?(?:enough"
-            r"|sufficient|high|significant))"
-            rf"|{_IDEA} {_GAP % 6}(?:{_NOT}(?:novel|new|original)\b|{_IS}incremental)|incremental {_IDEA}",
-        ),
-        "correctness": (
-            rf"(?:technically|theoretically|mathematically) (?:sound|correct|solid)"
-            rf"|(?:{_IDEA}|proofs?|derivations?|theory|analysis) {_IS}(?:sound|correct)\b",
-            rf"(?:{_IDEA}|proofs?|derivations?|theorem|analysis|claims?) {_GAP % 3}(?:{_IS}(?:incorrect|wrong|flawed)"
-            rf"|{_NOT}(?:sound|correct)\b)"
-            r"|(?:fundamental|serious|technical|major|fatal) (?:flaws?|errors?)",
-        ),
-        "experiments": (
-            rf"{_TESTS} {_GAP % 5}{_IS}{_FULL}|{_FULL} (?:and \w+ |set of )?{_TESTS}",
-            rf"{_TESTS} {_GAP % 5}(?:{_IS}{_WEAK}|{_NOT}(?:{_FULL}|enough))|{_WEAK} {_TESTS}"
-            rf"|not (?:\w+ )?convinced by the {_TESTS}",
-        ),
-        "motivation": (
-            rf"well[- ]motivated|motivation {_GAP % 4}{_IS}(?:clear|strong|convincing|good)",
-            rf"(?:{_NOT}|poorly |un)motivated|motivation {_GAP % 6}(?:{_IS}(?:{_WEAK}|unclear)|{_NOT}(?:clear"
-            r"|convincing|strong))"
-            rf"|lacks? (?:of )?{_GAP % 2}motivation",
-        ),
-        "significance": (
-            rf"(?:significant|important|valuable|solid|strong) contribution|contributions? {_IS}(?:significant"
-            r"|important|valuable|solid)",
-            rf"(?:significance|contributions?|impact) {_GAP % 4}(?:{_IS}(?:{_WEAK}|marginal|minor|small|low|minimal)"
-            rf"|{_NOT}(?:significant|enough|sufficient))"
-            r"|(?:limited|marginal|little) (?:significance|contribution|impact)",
-        ),
-        "interest": (
-            rf"(?:{_IDEA}|problem|topic|direction) {_GAP % 9}{_IS}interesting|interesting (?:{_IDEA}|problem"
-            r"|topic|direction)"
-            rf"|(?:find|found) {_GAP % 5}interesting",
-            rf"(?:{_IDEA}|problem|topic) {_GAP % 2}{_NOT}interesting",
-        ),
-        "clarity": (
-            rf"(?:well|clearly|nicely)[- ](?:written|organi[sz]ed)|{_WHOLE} {_GAP % 4}(?:easy to (?:follow|read"
-            r"|understand)|(?:well|clearly)[- ]presented)"
-            rf"|{_WHOLE} {_IS}clear\b|(?:writing|presentation|exposition) {_IS}(?:good|excellent)",
-            rf"(?:poorly|badly|{_NOT}(?:well|clearly))[- ](?:written|organi[sz]ed)"
-            rf"|{_WHOLE} {_GAP % 2}(?:(?:hard|difficult|not (?:\w+ )?easy) to (?:follow|read|understand)"
-            rf"|{_IS}(?:confusing|poor)\b)"
-            rf"|(?:hard|difficult) to (?:follow|read|understand) (?:the|this) {_WHOLE}\b|lacks? (?:of )?clarity"
-            rf"|(?:writing|presentation|exposition|clarity)(?: of \w+ \w+| quality)? (?:{_IS}unclear"
-            rf"|is not (?:\w+ )?clear|(?:needs|should|must) {_GAP % 3}improve)",
-        ),
-    }.items()
+    name: tuple(re.compile(rf"\b(?:{'|'.join(forms[name])})(?:s|d|ments?)?\b", re.I) for forms in (_PRAISE, _FAULTS))
+    for name in _PRAISE
 }
 CLAUSE = re.compile(r"[;:]|\b(?:but|however|although|though|while|whereas|yet|despite)\b", re.I)
 DOUBT = re.compile(
-    r"\b(if|whether|would|could|should|might|unless|claims?|claimed|needs?|needed|hope|suggest|expect)\b|\?", re.I
+    r"\b(if|whether|would|could|should|might|unless|claims?|claimed|argues?|needs?|needed|hope|suggest|expect)\b|\?",
+    re.I,
 )
 SUPPOSED = re.compile(r"\b(if|whether|no)\b|(\bnot|n't) (think|mean|say|see|find any|consider)|\?", re.I)
+SETTLED = re.compile(r"\b(address|resolv|alleviat|answer|clarifi|dispell)e[sd]\b", re.I)
 EXCUSED = re.compile(rf"{_NOT}(hard|difficult|incremental|limited|weak|wrong)", re.I)
 NEGATION = re.compile(
     r"\b(not|no|never|nor|neither|lacks?|lacking|hardly|without|more|less|only|far from|cannot)\b|n't", re.I
@@ -113,7 +134,10 @@ def judgements(text: str) -> dict[str, bool]:
         for name in JUDGEMENTS:
             praise, fault = JUDGEMENTS[name]
             if match := fault.search(clause):
-                if not (EXCUSED.search(match[0]) or SUPPOSED.search(clause[: match.start()] + clause[-1])):
+                is_settled = SETTLED.search(clause) and not NEGATION.search(clause)
+                if not (
+                    is_settled or EXCUSED.search(match[0]) or SUPPOSED.search(clause[: match.start()] + clause[-1])
+                ):
                     found[name] = False
             elif (
                 (match := praise.search(clause))

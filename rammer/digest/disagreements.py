@@ -11,7 +11,10 @@ from rammer.digest.voices import Discussion
 QUALIFIED = re.compile(
     r"(?i)\b(but|despite|although|though|except)\b.*\b(not|improved?|challenging|hard|difficult|unclear)\b"
 )
-DETAIL = re.compile(r"(?i)\b(in|of) (the proof|section|sec\.|eq\w*|fig\w*|table|appendix|th(eore)?m)")
+DETAIL = re.compile(
+    r"(?i)^(while|although) [^,]*\b(not|limited)\b[^,]*, |\b(in|of) (the proof|section|sec\.|eq\w*|fig\w*|table"
+    r"|appendix|th(eore)?m)"
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ def find_views(discussion: Discussion) -> list[View]:
                             View(**vars(sentence.quote), aspect=aspect, favourable=favourable)
                         )
             found |= said
+        for aspect in ("novelty", "experiments"):  # "the results are strong, but limited" is a criticism
+            found[aspect] = [v for v in found.get(aspect, []) if not v.favourable] or found.get(aspect, [])
         views += [
             min(own, key=lambda view: abs(len(view.quote) - 80))
             for own in found.values()
@@ -66,7 +71,7 @@ def find_disagreements(views: list[View], discussion: Discussion) -> list[Disagr
         return Quote.of(discussion.posts[view.review_id], view.start, view.end)
 
     found = []
-    for aspect in JUDGEMENTS:
+    for aspect in (name for name in JUDGEMENTS if name != "interest"):  # each finds a different thing interesting
         sides = [[v for v in views if v.aspect == aspect and v.favourable == side] for side in (True, False)]
         if all(sides):
             found.append(Disagreement(aspect, quote(max(sides[0], key=rating)), quote(min(sides[1], key=rating))))

@@ -27,6 +27,7 @@ OBJECTS = re.compile(
     rf"|issue))|\bremaining {_WORRY}"
     rf"|(?:\bnot|n't|\bfails? to|\bfailed to) (?:\w+ ){{0,2}}(?:convinc\w+|address\w*|resolv\w+|answer\w*|satisf\w+"
     r"|persuad\w+|alleviat\w+)"
+    r"|(?:\bnot|n't) (?:think|believe|feel)\b.{0,60}\b(?:address|resolv|answer|convinc)"
     r"|\bun(?:convinced|addressed|resolved|answered)\b|\bI (?:\w+ )?disagree\b",
     re.I,
 )
@@ -45,7 +46,7 @@ SATISFIED = re.compile(
 )
 PARTLY = re.compile(
     r"\b(partly|partial(ly)?|in part|some(what)?|most(ly)?|many|several|a few|majority|largely|almost|extent"
-    r"|a number of|part of)\b",
+    r"|a number of|part of|following)\b",
     re.I,
 )
 NOT_A_REPORT = re.compile(

@@ -61,7 +61,8 @@ ABOUT_THE_REVIEW = re.compile(
     re.I,
 )
 MINOR = re.compile(
-    r"^\W*(minor|nit)|\bminor (issue|point|comment|concern)|\b(typos?|typographical|grammar|grammatical|spelling|font"
+    r"^\W*(minor|nit)|\bminor (issue|point|comment|concern)|\b(typos?|typographical|grammar|grammatical|spelling"
+    r"|cent(er|r)ed|font"
     r"|punctuation)\b|->|\u2192|=>",
     re.I,
 )

@@ -14,7 +14,7 @@ from rammer.digest.structure import Sentence
 from rammer.digest.voices import Discussion
 from rammer.digest.words import ngrams
 
-THRESHOLD = 0.16  # set on the train split of DISAPERE
+THRESHOLD = 0.2  # set on the train split of DISAPERE
 ELSEWHERE = 0.2  # what an answer loses for being addressed to another reviewer
 GENERAL = 0.08  # and for being addressed to all
 SHOWN = 4  # sentences of an answer
@@ -74,7 +74,7 @@ def _scores(
                 scores[row, column] -= ELSEWHERE if answer.addressee else GENERAL
             elif concern.label and answer.label:  # only a hint, since authors renumber
                 numbers = (re.sub(r"\D", "", label) for label in (concern.label, answer.label))
-                scores[row, column] += 0.2 if concern.label == answer.label else 0.1 * (len(set(numbers)) == 1)
+                scores[row, column] += 0.3 if concern.label == answer.label else 0.1 * (len(set(numbers)) == 1)
     return _in_context(scores, concerns, answers)
 
 

@@ -36,7 +36,7 @@ ANSWER = (
 )
 UPDATE = re.compile(
     rf"[\W_]*(((final )?update[sd]?|edit(ed)?|revision|addendum)(( \w+)?[ *_]*(:|[\W_]*$)|[ *_]*[(\[](?!\d{1, 2}\)))"
-    rf"|(\w+\W+){{0,2}}(post|after|following)\W+(reading |considering |seeing )?(\w+\W+){{0,4}}?{ANSWER}\b"
+    rf"|(\w+\W+){{0,2}}(post|after|following|based on)\W+(reading |considering |seeing )?(\w+\W+){{0,4}}?{ANSWER}\b"
     rf"|(update[sd]?|edit(ed)?) (after|following|post|based on)|(rebuttal|discussion) update"
     rf"|I(\W?ve| have)? (\w+ )?(read|examined) (\w+\W+){{0,4}}?{ANSWER}\b"
     rf"|(I )?thanks?( \w+){{0,3}} for (\w+ ){{0,3}}({ANSWER}|updates|clarifications?)\b)",
