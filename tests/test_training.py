@@ -79,6 +79,7 @@ def overrides(backbone, tmp_path):
 def test_each_recipe_trains_evaluates_and_drafts(rammer, overrides, tmp_path, name):
     status, out, err = rammer("train", name, *overrides, "trainer.eval_strategy=epoch")
     assert (status, out) == (0, f"{tmp_path / 'run' / 'final'}\n"), err
+    assert json.loads((tmp_path / "run" / "final" / "config.json").read_text())["use_cache"]
     assert "eval_rougeLsum" in err
     assert "eval_loss" in err
     final = Path(out.strip())

@@ -20,6 +20,7 @@ OWN = (ADAPTER_CONFIG, "*.safetensors", "*.safetensors.index.json", "*_rammer.py
 
 def save_checkpoint(folder: Path, model: Any, processor: RammerProcessor, recipe: Recipe, ids: list[str]) -> None:
     """Write a trained model with its recipe and the ids it was trained on. An adapter is stored in bf16."""
+    model.config.use_cache = True  # the Trainer turns it off, which would slow any model made from this config
     with atomic.replacing_folder(
         folder, "a Rammer checkpoint", lambda found: (found / RECIPE).is_file(), OWN
     ) as partial:

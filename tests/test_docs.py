@@ -1,0 +1,71 @@
+"""The manual's commands and Python examples run, in order, with tiny models in place of the real ones."""
+
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+from huggingface_hub import ModelCard
+from invented import ROOT, forum, write_lines
+
+from rammer.checkpoint.export import export
+from rammer.dataset.build import build
+
+PAGES = [ROOT / "README.md", ROOT / "model_card.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
+TINY = [
+    *("data.min_target_words=0", "data.max_threads=4", "optimizer.frozen_encoder_layers=1", "trainer.bf16=false"),
+    *("trainer.use_cpu=true", "generation.min_new_tokens=3", "generation.max_new_tokens=9"),
+]
+
+
+@pytest.fixture
+def workplace(tmp_path, monkeypatch, checkpoint, with_model):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("rammer.checkpoint.load.DEFAULT", checkpoint)
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    # These two have tests of their own, against servers on loopback.
+    monkeypatch.setattr("rammer.hub.upload.upload", lambda *arguments: "nowhere")
+    monkeypatch.setattr("rammer.cli.dataset_download.run", lambda arguments: 0)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "dumps").mkdir()
+    forums = [forum(f"forum-{n:03}", (n % 10 + 1, 5), meta_review=f"Verdict {n}.") for n in range(40)]
+    build([write_lines(tmp_path / "dumps" / "dump.jsonl", forums)], tmp_path / "peersum")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_the_examples_run(page, workplace, rammer, backbone, tmp_path):
+    names = {}
+    if page.name == "model_card.md":
+        export(tmp_path / "model")
+    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            exec(code.replace("facebook/bart-base", backbone), names)
+            continue
+        for line in code.replace("DUMPS", "dumps").splitlines():
+            program, *arguments = shlex.split(line.split(" > ")[0], comments=True)
+            if program == "rammer":
+                status, _, err = rammer(
+                    *arguments, *([f"backbone={backbone}", *TINY] if arguments[0] == "train" else [])
+                )
+                assert status == 0, f"{line}: {err}"
+            elif program == "make":  # CI runs `make test` itself
+                assert subprocess.run(["make", "--dry-run", *arguments], cwd=ROOT, capture_output=True).returncode == 0
+            else:
+                assert program == "echo", line
+                subprocess.run(line, shell=True, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_cards_metadata():
+    data = ModelCard.load(ROOT / "model_card.md").data
+    assert (data.pipeline_tag, data.library_name, data.license) == ("summarization", "transformers", "apache-2.0")
+    assert (data.base_model, bool(data.datasets)) == ("facebook/bart-large-cnn", True)
+    (result,) = [result for result in data.eval_results if result.metric_name == "ROUGE-Lsum"]
+    assert f'"rougeLsum": {result.metric_value}' in (ROOT / "rammer/checkpoint/default/scores.json").read_text()
