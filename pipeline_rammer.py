@@ -31,6 +31,7 @@ logger = logging.get_logger("transformers.rammer")
 VERDICT_WORDS = re.compile(
     r"(?i)\b(accept(ance|ing|ed)?|reject(ion|ing|ed)?|resubmi\w+|publication|camera.ready|another venue)\b"
 )
+PERSONAL = re.compile(r"\b(I|[Mm]y|[Yy]our?)\b|\?$")
 SCORE_CHANGE = re.compile(
     r"(?i)\b(rais|increas|lower|decreas|chang|updat)\w+ (their|his|her|the) (\w+ )?(scores?|ratings?)"
 )
@@ -124,6 +125,8 @@ def guard(text: str, thread: Thread, decision: str | None) -> tuple[str, list[di
             reasons.append("a verdict, which is the chair's to give")
         if thread.is_split and (claims_agreement(sentence) or MOOD.search(sentence)):
             reasons.append("it speaks for all the reviewers, who are split")
+        if PERSONAL.search(sentence):
+            reasons.append("an opinion in the chair's name")
         if SCORE_CHANGE.search(sentence):
             reasons.append("a change of score, which the ratings cannot show")
         if reasons:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from invented import EXAMPLE, NASTY, ROOT, as_v2, forum, record, review, write_lines
+from loopback import serve
 
 from rammer.digest import Digester
 from rammer.digest.aspects import judgements
@@ -262,3 +264,10 @@ def test_a_thread_beyond_the_limit_is_named_and_loses_no_other(rammer, tmp_path)
     status, out, err = rammer("digest", batch, "--json", "--no-model")
     assert (status, json.loads(out)["paper_id"]) == (2, "p")
     assert "t.json, line 1: big has 10,00" in err
+
+
+def test_once_the_model_is_downloaded_the_hub_hears_nothing(with_model):
+    with serve(lambda request: (404, {})) as (address, requests):
+        command = [sys.executable, "-m", "rammer", "digest", EXAMPLE]
+        result = subprocess.run(command, cwd=ROOT, env=os.environ | {"HF_ENDPOINT": address}, capture_output=True)
+    assert (result.returncode, requests) == (0, [])

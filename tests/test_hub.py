@@ -45,12 +45,12 @@ def test_the_guards():
     (thread,) = read_threads(EXAMPLE)
     text = (
         "It prunes. The reviewers agree that it is fine. R2 gave a 9. We show gains. R1 raised their score. Accept. "
-        "It is small."
+        "I like it. It is small."
     )
     split = "The reviewers are split on this paper, with ratings of 3, 5 and 7."
     assert guard(text, thread, None)[0] == f"It prunes. {split} It is small."
     kept, dropped = guard(text, thread, "reject")
-    assert (kept.endswith("It is small. I recommend rejection."), len(dropped)) == (True, 5)
+    assert (kept.endswith("It is small. I recommend rejection."), len(dropped)) == (True, 6)
 
 
 def test_the_pipeline_and_handler_work_without_this_package_and_survive_saving(handler, folder, tmp_path):

@@ -8,7 +8,7 @@ from rammer.composing.sentence import DraftSentence
 from rammer.composing.wording import FINDINGS, TOPICS, capital, how_many, is_quotable, quoted, who
 from rammer.digest.aspects import aspects_of, judgements
 from rammer.digest.build import Concern, Digest
-from rammer.digest.points import DESCRIPTION, FAULT, MAIN
+from rammer.digest.points import DESCRIPTION, FAULT, MAIN, PRAISE
 from rammer.digest.quote import Quote
 from rammer.report.phrases import listed
 
@@ -32,9 +32,11 @@ IF_WHOLE = "true only if the file holds the whole discussion"
 class Computed:
     """Args:
     may_quote: Whether a passage is free of names and committee-only text.
+    accepting: The paper is to be accepted, so the draft says more of its strengths and quotes one concern, not two.
     """
 
-    def __init__(self, digest: Digest, may_quote: Callable[[Quote], bool]) -> None:
+    def __init__(self, digest: Digest, may_quote: Callable[[Quote], bool], accepting: bool = False) -> None:
+        self.accepting = accepting
         self.digest = digest
         self.may_quote = may_quote
         self.rated = [reviewer for reviewer in digest.reviewers if reviewer.rating is not None]
@@ -105,30 +107,35 @@ class Computed:
                 yield DraftSentence(text, sources=[fault.headline])
 
     def strengths(self) -> Iterator[DraftSentence]:
-        if top := list(self.praised.items())[:2]:
+        top = list(self.praised.items())[: 2 + self.accepting]
+        if top:
             counts = [how_many(view.name for view in views) for _, views in top]
-            text = f"{capital(counts[0])} reviewer{'s' * (counts[0] != 'one')} found that {FINDINGS[top[0][0]][0]}"
-            text += f", and {counts[1]} that {FINDINGS[top[1][0]][0]}." if top[1:] else "."
-            yield DraftSentence(text, sources=[view for _, views in top for view in views])
-        elif strength := next((s for s in self.digest.strengths if self._usable(s)), None):
-            yield DraftSentence(
-                f"As a strength, {strength.name} noted: {quoted(strength)}", sources=[strength.headline]
-            )
+            parts = [f"{count} that {FINDINGS[aspect][0]}" for count, (aspect, _) in zip(counts, top, strict=True)]
+            parts[0] = parts[0].replace(" that", f" reviewer{'s' * (counts[0] != 'one')} found that", 1)
+            yield DraftSentence(f"{capital(listed(parts))}.", sources=[view for _, views in top for view in views])
+        if self.accepting or not top:
+            told = {view.quote for _, views in top for view in views}
+            usable = [s for s in self.digest.strengths if self._usable(s) and s.quote not in told]
+            if usable := [s for s in usable if not FAULT.search(s.plain)]:
+                strength = max(usable[:8], key=lambda s: len(PRAISE.findall(s.plain)))
+                yield DraftSentence(
+                    f"As a strength, {strength.name} noted: {quoted(strength)}", sources=[strength.headline]
+                )
 
     def main_concerns(self) -> Iterator[DraftSentence]:
         if self.concerns:
-            opening = "However, there are also" if self.praised else "There are"
-            text = f"{opening} some concerns about {listed(TOPICS[group[0].aspect] for group in self.concerns)}."
+            opening = "However, there are also some" if self.praised else "There are some"
+            opening = "The reviewers also raised" if self.accepting else opening
+            text = f"{opening} concerns about {listed(TOPICS[group[0].aspect] for group in self.concerns)}."
             yield DraftSentence(text, sources=[concern.headline for group in self.concerns for concern in group[:3]])
         quotable = ([concern for concern in group if self._usable(concern.headline)] for group in self.concerns)
         leads = [max(group, key=self._echo) for group in quotable if group]
         leads = leads or [c for c in self.digest.concerns if MAIN.search(c.plain) and self._usable(c.headline)][:1]
+        openings = ["For example, " * bool(self.concerns), "In addition, "][: 2 - self.accepting]
         said: str | None = None
-        for lead, opening in zip(leads, ("For example, " * bool(self.concerns), "In addition, "), strict=False):
-            name = (
-                "the same reviewer writes" if said is not None and lead.name == leads[0].name else f"{lead.name} writes"
-            )
-            yield DraftSentence(f"{opening}{name}: {quoted(lead.headline)}", sources=[lead.headline])
+        for lead, opening in zip(leads, openings, strict=False):
+            name = "the same reviewer" if said is not None and lead.name == leads[0].name else lead.name
+            yield DraftSentence(f"{opening}{name} writes: {quoted(lead.headline)}", sources=[lead.headline])
             if outcome := self._outcome(lead):
                 yield replace(outcome, text=f"Here too, t{outcome.text[1:]}") if outcome.text == said else outcome
             said = outcome.text if outcome else ""
@@ -175,4 +182,4 @@ class Computed:
             yield DraftSentence(f"After discussion, {listed(parts)}.", sources=sources)
         elif self.concerns and not discussion.unsigned and not any(r.last_words or r.score_change for r in reviewers):
             text = "As no reviewer replied, it is not clear whether these issues were addressed."
-            yield DraftSentence(text, flag=IF_WHOLE)
+            yield DraftSentence("The reviewers have yet to reply." if self.accepting else text, flag=IF_WHOLE)

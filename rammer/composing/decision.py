@@ -20,9 +20,8 @@ MERITS = {
 }
 PROPOSED = "a proposed reason: confirm it, or give your own with --reason"
 ADVICE = {
-    "accept": "The authors are asked to incorporate the reviewers' suggestions, and any changes they promised, "
-    "in the final "
-    "camera-ready version.",
+    "accept": "Please include the reviewers' suggestions, and any promised changes, in the final version "
+    "for the camera-ready deadline.",
     "reject": "The authors are encouraged to use the reviewers' feedback to improve the paper, and to resubmit it to a "
     "future venue.",
 }
@@ -43,7 +42,7 @@ def _weighing(computed: Computed, decision: str) -> DraftSentence:
     concerns = (
         f"the concerns about {topics}" if topics else "the concerns above" if leads else "the reviewers' comments"
     )
-    praised = list(computed.praised.items())[:2]
+    praised = [item for item in computed.praised.items() if item[0] not in {c.aspect for c in leads[:2]}][:2]
     merits = listed(MERITS[aspect] for aspect, _ in praised)
     sources: list[Quote] = [concern.headline for concern in leads[:2]]
     if decision == "reject":
@@ -52,5 +51,6 @@ def _weighing(computed: Computed, decision: str) -> DraftSentence:
             sources=sources,
             flag=PROPOSED,
         )
-    text = f"On balance, the strengths of the work{f', notably {merits},' if merits else ''} outweigh {concerns}."
+    text = f"On balance, its strengths{f', notably {merits},' if merits else ''} outweigh {concerns}"
+    text += ", and make it a good contribution that will be of interest to the community."
     return DraftSentence(text, sources=[views[0] for _, views in praised] + sources, flag=PROPOSED)

@@ -10,6 +10,7 @@ from rammer.composing.sentence import DraftSentence, Dropped
 from rammer.digest.build import Digest
 from rammer.digest.check import Checker
 from rammer.digest.leaks import find_leaks
+from rammer.digest.quote import Quote
 from rammer.readers import Withheld
 
 
@@ -37,7 +38,11 @@ def compose(
     checker, reason = Checker(digest, decision, withheld), " ".join(reason.split())
     if reason and not decision:
         raise ValueError("a reason needs a decision")
-    computed = Computed(digest, lambda quote: not any(find_leaks(quote.plain, checker.withheld, digest.thread)))
+
+    def may_quote(quote: Quote) -> bool:
+        return not any(find_leaks(quote.plain, checker.withheld, digest.thread))
+
+    computed = Computed(digest, may_quote, accepting=decision == "accept")
     account, dropped = select(raw, checker)
     paragraphs = [
         [*account, *computed.account(account)],

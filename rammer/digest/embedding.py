@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import BertModel, BertTokenizer
 
 from rammer.digest.similarity import Matrix
 from rammer.errors import InputError
@@ -16,15 +16,16 @@ BATCH = 16
 class Embedder:
     """Mean-pooled states, which is how this model was trained. It compares passages by their first 128 tokens."""
 
-    def __init__(self, name: str = MODEL) -> None:
+    def __init__(self) -> None:
         try:
-            self.model = cached_first(AutoModel.from_pretrained, name).eval()
-            self.tokenizer = cached_first(self._tokenizer, name)
+            # Not the Auto classes, which ask the Hub for an adapter even when told to use local files only.
+            self.model = cached_first(BertModel.from_pretrained, MODEL).eval()
+            self.tokenizer = cached_first(self._tokenizer, MODEL)
         except InputError as error:
             raise InputError(f"{error} (--no-model needs no download)") from None
 
-    def _tokenizer(self, name: str, local_files_only: bool = False) -> AutoTokenizer:
-        tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
+    def _tokenizer(self, name: str, local_files_only: bool = False) -> BertTokenizer:
+        tokenizer = BertTokenizer.from_pretrained(name, local_files_only=local_files_only)
         if len(tokenizer) < self.model.config.vocab_size / 2:  # what transformers returns when it finds no vocabulary
             raise OSError("its tokenizer's files are missing")
         return tokenizer
