@@ -154,9 +154,7 @@ class Computed:
         reply = next((reply for reply in concern.replies[:1] if reply.match >= SURE_REPLY), None)
         follow_up = concern.follow_up if concern.follow_up and concern.follow_up.specific else None
         parts = [f"the authors {ANSWERS[reply.state]}"] if reply else []
-        parts += (
-            [f"the reviewer {FOLLOW_UPS[follow_up.state]}" + " after the discussion" * (not reply)] if follow_up else []
-        )
+        parts += [f"the reviewer {FOLLOW_UPS[follow_up.state]}" + " by the response" * (not reply)] if follow_up else []
         text = capital((", but " if concern.is_open else ", and ").join(parts))
         return DraftSentence(f"{text}.", sources=[quote for quote in (reply, follow_up) if quote]) if parts else None
 

@@ -18,7 +18,7 @@ ABOUT_THE_PROCESS = re.compile(
 EVALUATIVE = re.compile(
     r"(?i)\b(interesting|promising|impressive|convincing|good|nice|well[- ]\w+|however|although|while|but)\b"
 )
-WELL_SUPPORTED, SURE = 0.45, 0.6
+WELL_SUPPORTED, SURE = 0.45, 0.6  # between the two, only an opening sentence stays, flagged
 OPENING = 3  # sentences
 
 
@@ -39,7 +39,7 @@ def select(raw: str, checker: Checker) -> tuple[list[DraftSentence], list[Droppe
             reason = "a judgement in no reviewer's name"
         elif not sentence.rstrip("\"')\u201d").endswith("."):
             reason = "unfinished"
-        elif checker.support.strength(sentence, sources) < WELL_SUPPORTED:
+        elif checker.support.strength(sentence, sources) < (SURE if kept else WELL_SUPPORTED):
             reason = "too little support in the thread"
         elif number >= OPENING or (
             dropped and not re.match(r"Th(e|is) (paper|authors|work) (?!(have )?also)", sentence)
