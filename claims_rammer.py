@@ -50,11 +50,12 @@ _LINK = (
     r"(?: (?:is|was|to|for|towards?|of|on|an?|its|the|this|that|paper|paper's|submission|work|be|it|clear|strong|weak"
     r"|\w+ly|against)\b){0,6}"
 )
+_THUS = r"(?:(?:therefore|thus|hence|now|\w+ly) )?"
 _SUBJECT = r"(?:paper|submission|work|manuscript|it)"
 SPEAKS_FOR = {
     "accept": _any_case(
         rf"\b{_VOTE}{_LINK} (?:accept|publica|publish)|\b(?:should|can|will|must|deserves to"
-        r"|ought to) be (?:accepted|published)"
+        rf"|ought to) {_THUS}be (?:accepted|published)"
         rf"|\b{_SUBJECT} (?:is|has been) (?:\w+ )?accepted|\b(?:ready|suitable|acceptable|fit"
         r"|good enough) for (?:publication|acceptance)|\b(?:merits|deserves|warrants?) (?:acceptance|publication)"
         r"|\b(?:meets?|clears?|above|passes|reach(?:es)?) the (?:\w+ ){0,2}(?:bar|threshold)"
@@ -62,7 +63,7 @@ SPEAKS_FOR = {
         r"|\b(?:I|we) (?:\w+ )?accept (?:the|this) paper"
     ),
     "reject": _any_case(
-        rf"\b{_VOTE}{_LINK} (?:reject|declin)|\b(?:should|must|will|has to|ought to) be (?:rejected|declined)"
+        rf"\b{_VOTE}{_LINK} (?:reject|declin)|\b(?:should|must|will|has to|ought to) {_THUS}be (?:rejected|declined)"
         rf"|\b{_SUBJECT} (?:is|has been) (?:\w+ )?rejected"
         r"|\b(?:below|short of|under) the (?:\w+ ){0,2}(?:bar|threshold)|^\W*(?:(?:final )?(?:decision|recommendation"
         r"|verdict|outcome)\W+)?reject\b|\b(?:clear|a) reject\b|\b(?:I|we) (?:\w+ ){0,2}reject (?:the|this) paper"

@@ -46,6 +46,7 @@ def kinds(digester, text, decision="reject"):
         ("The authors added a larger translation model.", "promise_as_done"),
         ("The concern about wall-clock timings on a CPU remains open.", "withdrawn_as_open"),
         ("I recommend acceptance.", "wrong_verdict"),
+        ("The paper should therefore be accepted.", "wrong_verdict"),
         ("We propose a criterion.", "authors_voice"),
         ("Write to nobody@example.org.", "real_name"),
         ("The method folds proteins on quantum hardware.", "unsupported"),
