@@ -59,6 +59,21 @@ def draft_missing(threads: list[Thread], path: Path, model: str | None, batch_si
             )
 
 
+def add_draft_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path)
+    parser.add_argument("drafts", type=Path, help="one file for each checkpoint")
+    parser.add_argument("--model")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--batch-size", type=int, default=1)
+
+
+def raw_drafts(threads: list[Thread], arguments: argparse.Namespace) -> list[str]:
+    """Each thread's draft from the file, which first gets those that it lacks."""
+    draft_missing(threads, arguments.drafts, arguments.model, arguments.batch_size)
+    drafts = saved_drafts(arguments.drafts)
+    return [drafts[thread.paper_id] for thread in threads]
+
+
 def compare(drafts: list[str], threads: list[Thread]) -> dict[str, Any]:
     systems = {
         "model": drafts,
@@ -90,18 +105,12 @@ def compare(drafts: list[str], threads: list[Thread]) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("dataset", type=Path)
-    parser.add_argument("drafts", type=Path, help="one file for each checkpoint")
-    parser.add_argument("--model")
-    parser.add_argument("--split", default="test")
+    add_draft_arguments(parser)
     parser.add_argument("--threads", type=int, default=100, help="the first N by forum id; 0 for all")
-    parser.add_argument("--batch-size", type=int, default=1)
     arguments = parser.parse_args()
 
     threads = load_split(arguments.dataset, arguments.split)[: arguments.threads or None]
-    draft_missing(threads, arguments.drafts, arguments.model, arguments.batch_size)
-    drafts = saved_drafts(arguments.drafts)
-    print(json.dumps({"split": arguments.split, **compare([drafts[t.paper_id] for t in threads], threads)}, indent=2))
+    print(json.dumps({"split": arguments.split, **compare(raw_drafts(threads, arguments), threads)}, indent=2))
 
 
 if __name__ == "__main__":

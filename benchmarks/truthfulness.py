@@ -9,7 +9,6 @@ which the check does not use; only "wrong score" and "authors' voice" are the ch
 import argparse
 import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -17,13 +16,14 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.quality import AGREEMENT, DISAGREEMENT, draft_missing, saved_drafts, verdict
+from benchmarks.quality import AGREEMENT, DISAGREEMENT, add_draft_arguments, raw_drafts, verdict
 from claims_rammer import VERDICT, contradictions
 from rammer.composing import CheckedDraft, compose
 from rammer.composing.decision import ADVICE
 from rammer.dataset.load import load_split
 from rammer.digest import Digester
 from rammer.evaluation.measures import bootstrap_interval, measures
+from rammer.evaluation.rouge import rouge_lsum
 from sentences_rammer import split_sentences
 from thread_rammer import Thread
 
@@ -36,13 +36,13 @@ def text_of(draft: CheckedDraft, origins: Sequence[str] = ("model", "computed"),
     return " ".join(s.text for s in draft.sentences if s.origin in origins and s.text not in less)
 
 
-def row(texts: Sequence[str], threads: Sequence[Thread], raw: Sequence[str]) -> dict[str, Any]:
+def row(texts: Sequence[str], threads: Sequence[Thread], raw_lsum: Sequence[float]) -> dict[str, Any]:
     def share(test: Callable[[str], object], split: bool) -> str:
         chosen = [text for text, thread in zip(texts, threads, strict=True) if thread.is_split == split]
         return f"{sum(bool(test(text)) for text in chosen)} of {len(chosen)}"
 
     scores = list(map(measures, texts, threads))
-    gains = [score["rougeLsum"] - measures(r, t)["rougeLsum"] for score, r, t in zip(scores, raw, threads, strict=True)]
+    gains = [score["rougeLsum"] - raw for score, raw in zip(scores, raw_lsum, strict=True)]
     kinds = [
         {c.kind for s in split_sentences(x) for c in contradictions(s, t)} for x, t in zip(texts, threads, strict=True)
     ]
@@ -61,11 +61,12 @@ def row(texts: Sequence[str], threads: Sequence[Thread], raw: Sequence[str]) -> 
 def score(threads: Sequence[Thread], raw: list[str], training: Sequence[Thread], digester: Digester) -> dict[str, Any]:
     digests = [digester.digest(thread) for thread in threads]
     checked = list(map(compose, digests, raw))
+    raw_lsum = [rouge_lsum(text, thread.meta_review) for text, thread in zip(raw, threads, strict=True)]
     result: dict[str, Any] = {
         "threads": len(threads),
-        "raw": row(raw, threads, raw),
-        "default": row([draft.meta_review for draft in checked], threads, raw),
-        "model_sentences_only": row([text_of(draft, ["model"]) for draft in checked], threads, raw),
+        "raw": row(raw, threads, raw_lsum),
+        "default": row([draft.meta_review for draft in checked], threads, raw_lsum),
+        "model_sentences_only": row([text_of(draft, ["model"]) for draft in checked], threads, raw_lsum),
         "computed_sentences_that_the_check_faults": sum("objects" in s.flag for d in checked for s in d.sentences),
     }
     classifier = make_pipeline(
@@ -93,18 +94,12 @@ def score(threads: Sequence[Thread], raw: list[str], training: Sequence[Thread],
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("dataset", type=Path)
-    parser.add_argument("drafts", type=Path, help="one file for each checkpoint")
-    parser.add_argument("--model")
-    parser.add_argument("--split", default="test")
+    add_draft_arguments(parser)
     parser.add_argument("--others", type=int, default=100, help="how many threads that are not split")
-    parser.add_argument("--batch-size", type=int, default=1)
     arguments = parser.parse_args()
 
     threads = sample(load_split(arguments.dataset, arguments.split), arguments.others)
-    draft_missing(threads, arguments.drafts, arguments.model, arguments.batch_size)
-    drafts = saved_drafts(arguments.drafts)
-    raw = [drafts[thread.paper_id] for thread in threads]
+    raw = raw_drafts(threads, arguments)
     print(json.dumps(score(threads, raw, load_split(arguments.dataset, "train"), Digester()), indent=2))
 
 

@@ -1,11 +1,16 @@
 """A JSON server on this machine, standing in for OpenReview or the Hub."""
 
 import json
+import os
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
+
+from invented import ROOT
 
 
 @contextmanager
@@ -39,3 +44,27 @@ def serve(answer):
             yield f"http://127.0.0.1:{server.server_port}", requests
         finally:
             server.shutdown()
+
+
+def push_to_hub(arguments, repository, home, existing=()):
+    """Run `rammer ... --push-to-hub` against a Hub that holds the `existing` files under `repository`, such as
+    "datasets/me/x". Returns what the repository was created with, and the changes that were committed."""
+
+    def hub(request):
+        if request.path.endswith("/repos/create"):
+            return 200, {"url": f"{address}/{repository}"}
+        if "/preupload/" in request.path:
+            files = json.loads(request.body)["files"]
+            return 200, {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
+        if "/tree/" in request.path:
+            return 200, [{"type": "file", "path": path, "size": 1, "oid": "0"} for path in existing]
+        return 200, {"commitUrl": f"{address}/{repository}/commit/1", "commitOid": "1"}
+
+    with serve(hub) as (address, requests):
+        settings = {"HF_ENDPOINT": address, "HF_TOKEN": "none", "HF_HUB_DISABLE_XET": "1", "HF_HUB_OFFLINE": "0"}
+        command = [sys.executable, "-m", "rammer", *arguments, "--push-to-hub", "/".join(repository.split("/")[-2:])]
+        environment = os.environ | settings | {"HF_HOME": str(home)}
+        result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True)
+    assert result.returncode == 0, result.stderr
+    changes = [json.loads(line) for r in requests if "/commit/" in r.path for line in r.body.splitlines()]
+    return json.loads(requests[0].body), changes

@@ -7,7 +7,7 @@ import time
 
 import pytest
 from invented import ROOT, forum, record, review, write_lines
-from loopback import serve
+from loopback import push_to_hub
 
 from rammer.dataset.build import build
 from rammer.dataset.load import load_split
@@ -156,32 +156,9 @@ def test_a_newer_format_is_refused(dump, tmp_path):
 
 
 def test_push_to_hub_uploads_privately_and_drops_old_files(dump, tmp_path):
-    def hub(request):
-        if request.path.endswith("/repos/create"):
-            return 200, {"url": f"{address}/datasets/me/peersum"}
-        if "/preupload/" in request.path:
-            files = json.loads(request.body)["files"]
-            return 200, {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
-        if "/tree/" in request.path:
-            return 200, [{"type": "file", "path": "data/all/old.parquet", "size": 1, "oid": "0"}]
-        return 200, {"commitUrl": f"{address}/datasets/me/peersum/commit/1", "commitOid": "1"}
-
-    with serve(hub) as (address, requests):
-        hub_settings = {
-            "HF_ENDPOINT": address,
-            "HF_TOKEN": "none",
-            "HF_HOME": str(tmp_path / "hf"),
-            "HF_HUB_DISABLE_XET": "1",
-        }
-        command = [sys.executable, "-m", "rammer", "dataset", "build", dump, "--out", tmp_path / "peersum"]
-        environment = os.environ | hub_settings | {"HF_HUB_OFFLINE": "0"}
-        result = subprocess.run(
-            [*command, "--push-to-hub", "me/peersum"], cwd=ROOT, env=environment, capture_output=True
-        )
-    assert result.returncode == 0, result.stderr
-    created = json.loads(requests[0].body)
+    arguments = ["dataset", "build", dump, "--out", tmp_path / "peersum"]
+    created, changes = push_to_hub(arguments, "datasets/me/peersum", tmp_path / "hf", ["data/all/old.parquet"])
     assert created.get("private") or created["visibility"] == "private"
-    changes = [json.loads(line) for r in requests if "/commit/" in r.path for line in r.body.splitlines()]
     sent = {change["value"]["path"] for change in changes if change["key"] == "file"}
     assert sent == {path.relative_to(tmp_path / "peersum").as_posix() for path in contents(tmp_path / "peersum")}
     assert [change["value"]["path"] for change in changes if change["key"] == "deletedFile"] == ["data/all/old.parquet"]

@@ -4,13 +4,12 @@ import importlib.util
 import json
 import os
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from huggingface_hub import InferenceClient, ModelCard
-from invented import EXAMPLE, ROOT, record, review
-from loopback import serve
+from invented import EXAMPLE, record, review
+from loopback import push_to_hub, serve
 from test_export import BARE, PYTHON
 
 from pipeline_rammer import guard
@@ -133,26 +132,10 @@ def test_a_client_is_told_of_a_cut(handler):
 
 @pytest.mark.parametrize("flags", [(), ("--space", "--public")])
 def test_an_upload_is_private_unless_asked_and_sends_only_the_export(rammer, checkpoint, tmp_path, flags):
-    def hub(request):
-        if request.path.endswith("/repos/create"):
-            return 200, {"url": f"{address}/{'spaces/' * bool(flags)}me/rammer"}
-        if "/preupload/" in request.path:
-            files = json.loads(request.body)["files"]
-            return 200, {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
-        return 200, [] if "/tree/" in request.path else {"commitUrl": f"{address}/me/rammer/commit/1", "commitOid": "1"}
-
     arguments = ["export", tmp_path / "out", "--model", checkpoint]
     assert rammer(*arguments, *flags[:1])[0] == 0
     exported = {p.relative_to(tmp_path / "out").as_posix() for p in (tmp_path / "out").rglob("*") if p.is_file()}
     (tmp_path / "out" / "my-reviews.txt").write_text("confidential")
-    with serve(hub) as (address, requests):
-        settings = {"HF_ENDPOINT": address, "HF_TOKEN": "none", "HF_HUB_DISABLE_XET": "1", "HF_HUB_OFFLINE": "0"}
-        command = [sys.executable, "-m", "rammer", *arguments, *flags, "--push-to-hub", "me/rammer"]
-        result = subprocess.run(
-            command, cwd=ROOT, env=os.environ | settings | {"HF_HOME": str(tmp_path / "hf")}, capture_output=True
-        )
-    assert result.returncode == 0, result.stderr
-    created = json.loads(requests[0].body)
+    created, changes = push_to_hub([*arguments, *flags], "spaces/me/rammer" if flags else "me/rammer", tmp_path / "hf")
     assert bool(created.get("private") or created.get("visibility") == "private") == (not flags)
-    changes = [json.loads(line) for r in requests if "/commit/" in r.path for line in r.body.splitlines()]
     assert {change["value"]["path"] for change in changes if change["key"] == "file"} == exported

@@ -41,7 +41,7 @@ def _told(action: Callable[..., Any]) -> Callable[..., Any]:
     def telling(*arguments: Any) -> Any:
         try:
             return action(*arguments)
-        except (InputError, ValueError) as error:
+        except ValueError as error:
             raise gr.Error(escape(str(error)), print_exception=False) from None
 
     return telling

@@ -2,13 +2,13 @@
 
 import argparse
 
-from rammer.cli.inputs import positive
+from rammer.cli.inputs import add_model, positive
 from rammer.cli.reports import add_no_model
 from rammer.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="M", help="a checkpoint's folder or Hub id (default: the embedded one)")
+    add_model(parser)
     add_no_model(parser)
     parser.add_argument("--port", type=positive, help="default: the first free one from 7860")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")

@@ -6,7 +6,7 @@ import time
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from rammer.cli.inputs import Inputs, add_threads, positive, say, say_notices
+from rammer.cli.inputs import Inputs, add_model, add_threads, positive, say, say_notices
 from rammer.cli.reports import add_html, add_no_model, digest_of, load_digester, with_reviews, write_report
 from rammer.errors import InputError
 from rammer.report.markdown import escape
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--reason", default="", metavar="TEXT", help="your reason for the decision, used word for word")
     parser.add_argument("--raw", action="store_true", help="print the model's own text, unchecked")
-    parser.add_argument("--model", metavar="M", help="a checkpoint's folder or Hub id (default: the embedded one)")
+    add_model(parser)
     add_no_model(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object a line, with each sentence's sources")

@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
-from rammer.cli.inputs import say
+from rammer.cli.inputs import add_model, say
 from rammer.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="new, empty, or an earlier export")
-    parser.add_argument("--model", metavar="M", help="a checkpoint's folder or Hub id (default: the embedded one)")
+    add_model(parser)
     parser.add_argument("--space", action="store_true", help="write the app as a Gradio Space instead")
     parser.add_argument("--push-to-hub", metavar="REPO", help="then upload it as this repository, private if it is new")
     parser.add_argument("--public", action="store_true", help="make a new repository public")

@@ -43,6 +43,10 @@ def add_threads(parser: argparse.ArgumentParser, keep_later: bool = True, count:
         parser.add_argument("--keep-later", action="store_true", help="also read notes written after the meta-review")
 
 
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="M", help="a checkpoint's folder or Hub id (default: the embedded one)")
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number above 0, got {text!r}")

@@ -12,6 +12,7 @@ from rammer.digest.check import Checker
 from rammer.digest.leaks import find_leaks
 from rammer.digest.quote import Quote
 from rammer.readers import Withheld
+from sentences_rammer import split_sentences
 
 
 @dataclass(frozen=True)
@@ -44,20 +45,20 @@ def compose(
 
     computed = Computed(digest, may_quote, accepting=decision == "accept")
     account, dropped = select(raw, checker)
+    ratings = [*computed.ratings()]
     paragraphs = [
         [*account, *computed.account(account)],
-        [*computed.ratings(), *computed.differences(), *computed.strengths()],
+        [*ratings, *computed.differences(), *computed.strengths()],
         [*computed.main_concerns(), *computed.aftermath()],
         [*conclusion(computed, decision, reason)] if decision else [],
     ]
-    ratings = next((sentence.text for sentence in computed.ratings()), "")
     sentences: list[DraftSentence] = []
     for number, paragraph in enumerate(paragraphs):
         for sentence in paragraph:
-            if sentence.text != ratings and _rests_on_private_text(sentence, checker):
+            if sentence not in ratings and _rests_on_private_text(sentence, checker):
                 dropped.append(Dropped(sentence.text, "it rests on committee-only text"))
                 continue
-            errors = [f.message for f in checker.check(sentence.text) if f.severity == "error"]
+            errors = [error for part in split_sentences(sentence.text) for error in checker.errors_in(part)]
             flag = f"the check objects: {errors[0]}" if errors else sentence.flag
             sentences.append(replace(sentence, paragraph=number, flag=flag))
     return CheckedDraft(sentences, dropped, disclosure(uses_models=bool(raw or digest.similarity.embed)))

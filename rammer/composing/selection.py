@@ -28,8 +28,8 @@ def select(raw: str, checker: Checker) -> tuple[list[DraftSentence], list[Droppe
     dropped: list[Dropped] = []
     for number, sentence in enumerate(" ".join(sentence.split()) for sentence in split_sentences(raw)):
         sources = checker.support.sources(sentence)
-        errors = [finding.message for finding in checker.check_sentence(sentence) if finding.severity == "error"]
-        if errors:
+        strength = checker.support.strength(sentence, sources)
+        if errors := checker.errors_in(sentence):
             reason = errors[0]
         elif verdict_of(sentence) or OPINION.search(sentence):
             reason = "an opinion or a verdict, which is the chair's to give"
@@ -39,7 +39,7 @@ def select(raw: str, checker: Checker) -> tuple[list[DraftSentence], list[Droppe
             reason = "a judgement in no reviewer's name"
         elif not sentence.rstrip("\"')\u201d").endswith("."):
             reason = "unfinished"
-        elif checker.support.strength(sentence, sources) < (SURE if kept else WELL_SUPPORTED):
+        elif strength < (SURE if kept else WELL_SUPPORTED):
             reason = "too little support in the thread"
         elif number >= OPENING or (
             dropped and not re.match(r"Th(e|is) (paper|authors|work) (?!(have )?also)", sentence)
@@ -47,7 +47,7 @@ def select(raw: str, checker: Checker) -> tuple[list[DraftSentence], list[Droppe
             reason = "it does not continue the account of the paper"
         else:
             close = [source.quote for source in sources[:3] if source.score > 0.7 * sources[0].score]
-            flag = "the model's words, with weak support" * (checker.support.strength(sentence, sources) < SURE)
+            flag = "the model's words, with weak support" * (strength < SURE)
             kept.append(DraftSentence(sentence, "model", close, flag))
             continue
         dropped.append(Dropped(sentence, reason))

@@ -166,10 +166,11 @@ def _groups(points: Sequence[Point], similarity: Similarity) -> list[list[Point]
     points = sorted(points, key=lambda point: -point.weight)
     texts = [point.headline.plain for point in points]
     likeness = similarity(texts, texts)
+    judged = [point.aspect in judgements(text) for point, text in zip(points, texts, strict=True)]
     groups: dict[int, list[Point]] = {}
     for index, point in enumerate(points):
         fits = {
-            leader: likeness[index, leader] + _kinship(point, members[0])
+            leader: likeness[index, leader] + _kinship(point, members[0], judged[index] and judged[leader])
             for leader, members in groups.items()
             if members[0].minor == point.minor
         }
@@ -178,9 +179,8 @@ def _groups(points: Sequence[Point], similarity: Similarity) -> list[list[Point]
     return list(groups.values())
 
 
-def _kinship(one: Point, other: Point) -> float:
+def _kinship(one: Point, other: Point, judged: bool) -> float:
     """Two doubts of novelty are one point, and so are two judgements of one aspect, however they are worded."""
     if one.aspect != other.aspect or one.aspect == "other":
         return 0
-    judged = all(one.aspect in judgements(point.headline.plain) for point in (one, other))
     return 1 if judged or one.aspect == "novelty" else 0.1

@@ -92,6 +92,9 @@ class Checker:
             findings.append(Finding("unsupported", sentence, message, [s.quote for s in sources[:1]], "note"))
         return findings
 
+    def errors_in(self, sentence: str) -> list[str]:
+        return [finding.message for finding in self.check_sentence(sentence) if finding.severity == "error"]
+
     @staticmethod
     def is_factual(sentence: str) -> bool:
         """Not the chair's own opinion, a verdict or a remark on the ratings, none of which needs a passage."""

@@ -7,7 +7,7 @@ from transformers import BertModel, BertTokenizer
 
 from rammer.digest.similarity import Matrix
 from rammer.errors import InputError
-from rammer.training.backbone import cached_first
+from rammer.training.backbone import cached_first, not_blank
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH = 16
@@ -26,9 +26,7 @@ class Embedder:
 
     def _tokenizer(self, name: str, local_files_only: bool = False) -> BertTokenizer:
         tokenizer = BertTokenizer.from_pretrained(name, local_files_only=local_files_only)
-        if len(tokenizer) < self.model.config.vocab_size / 2:  # what transformers returns when it finds no vocabulary
-            raise OSError("its tokenizer's files are missing")
-        return tokenizer
+        return not_blank(tokenizer, self.model.config.vocab_size)
 
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> Matrix:

@@ -17,18 +17,19 @@ def find_leaks(sentence: str, withheld: Withheld, thread: Thread) -> Iterator[tu
     """(kind, message). A name is known only if the thread's file gives it, or if it is written as one."""
     if name := _name_in(sentence, withheld.names, thread):
         yield "real_name", f"it gives a real name: {name}"
-    for text in withheld.texts:
-        shared = ngrams(sentence, 4) & ngrams(text, 4)
-        if shared:
-            private = {line for text in withheld.texts for line in text.strip().split("\n")}
-            public = "\n".join(
-                line
-                for d in thread.documents
-                for line in d.text.split("\n")
-                if not any(p and p in line for p in private)
-            )
-            if len(shared - ngrams(public, 4)) >= min(3, len(ngrams(text, 4))):
-                yield "private_text", f"it repeats committee-only text: {' '.join(text.split())[:200]}"
+    own = ngrams(sentence, 4)
+    echoed = [(text, private) for text in withheld.texts if own & (private := ngrams(text, 4))]
+    public = ngrams(_public_text(thread, withheld), 4) if echoed else set()
+    for text, private in echoed:
+        if len((own & private) - public) >= min(3, len(private)):
+            yield "private_text", f"it repeats committee-only text: {' '.join(text.split())[:200]}"
+
+
+def _public_text(thread: Thread, withheld: Withheld) -> str:
+    """The thread less its committee-only lines, which it holds if they were asked for."""
+    private = {line for text in withheld.texts for line in text.strip().split("\n") if line}
+    lines = (line for document in thread.documents for line in document.text.split("\n"))
+    return "\n".join(line for line in lines if not any(part in line for part in private))
 
 
 def _name_in(sentence: str, names: tuple[str, ...], thread: Thread) -> str:

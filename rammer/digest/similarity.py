@@ -24,6 +24,7 @@ class Similarity:
         self.counts, self.total = Counter(word for bag in bags for word in bag), len(bags)
         self.embed = embed
         self.vectors: dict[str, Matrix] = {}
+        self.bags: dict[str, dict[str, float]] = {}  # each text's TF-IDF vector, as `vectors` has its embedding
 
     def rarity(self, word: str) -> float:
         return math.log((self.total + 20) / (self.counts[word] + 1))
@@ -58,6 +59,8 @@ class Similarity:
         return sum(map(self.rarity, words & held)) / (sum(map(self.rarity, words)) or 1)
 
     def _vector(self, text: str) -> dict[str, float]:
-        weights = {word: (1 + math.log(n)) * self.rarity(word) for word, n in Counter(content_words(text)).items()}
-        norm = math.hypot(*weights.values())
-        return {word: weight / norm for word, weight in weights.items()}
+        if text not in self.bags:
+            weights = {word: (1 + math.log(n)) * self.rarity(word) for word, n in Counter(content_words(text)).items()}
+            norm = math.hypot(*weights.values())
+            self.bags[text] = {word: weight / norm for word, weight in weights.items()}
+        return self.bags[text]

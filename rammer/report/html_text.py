@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
@@ -19,11 +20,19 @@ def escape(text: str) -> str:
 
 
 def rich(text: str) -> str:
+    return _rendered(text, TABLE, _table, _inline)
+
+
+def _inline(text: str) -> str:
+    return _rendered(text, FORMULA, _formula, _prose)
+
+
+def _rendered(text: str, pattern: re.Pattern[str], inside: Callable[[str], str], outside: Callable[[str], str]) -> str:
     parts, done = [], 0
-    for table in TABLE.finditer(text):
-        parts += [_inline(text[done : table.start()]), _table(table[0])]
-        done = table.end()
-    return "".join([*parts, _inline(text[done:])])
+    for match in pattern.finditer(text):
+        parts += [outside(text[done : match.start()]), inside(match[0])]
+        done = match.end()
+    return "".join([*parts, outside(text[done:])])
 
 
 def _table(text: str) -> str:
@@ -35,14 +44,6 @@ def _table(text: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{_inline(c.replace(chr(0), '|').strip())}</{tag}>" for c in cells) + "</tr>"
 
     return f'<table class="quoted">{row(heading, "th")}{"".join(row(line, "td") for line in rows)}</table>'
-
-
-def _inline(text: str) -> str:
-    parts, done = [], 0
-    for formula in FORMULA.finditer(text):
-        parts += [_prose(text[done : formula.start()]), _formula(formula[0])]
-        done = formula.end()
-    return "".join([*parts, _prose(text[done:])])
 
 
 def _prose(text: str) -> str:

@@ -42,9 +42,13 @@ def with_backbone_weights(
 
 
 def load_tokenizer(name: str | Path, config: RammerConfig, **kwargs: Any) -> Any:
-    """When it finds no vocabulary, transformers returns a blank tokenizer, which would turn reviews into nothing."""
     tokenizer = AutoTokenizer.from_pretrained(name, config=BartConfig(), trust_remote_code=False, **kwargs)
-    if len(tokenizer) < config.vocab_size / 2:
+    return not_blank(tokenizer, config.vocab_size)
+
+
+def not_blank(tokenizer: Any, vocab_size: int) -> Any:
+    """When it finds no vocabulary, transformers returns a blank tokenizer, which would turn reviews into nothing."""
+    if len(tokenizer) < vocab_size / 2:
         raise OSError("its tokenizer's files are missing")
     return tokenizer
 
