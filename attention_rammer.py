@@ -1,74 +1,70 @@
 """RSAttn (Eq. 1): attention between related documents only, each pair's logits scaled by a learnt weight.
 
-Both implementations take the tokens of a whole batch packed end to end, without padding, as
+Every implementation takes the tokens of a whole batch packed end to end, without padding, as
 [heads, tokens, head size], and w as [batch, heads, documents, documents].
 """
 
-from dataclasses import dataclass
+import os
+import warnings
+from collections.abc import Callable
+from functools import cache
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 from torch.nn.functional import dropout, scaled_dot_product_attention
 
+try:  # See thread_rammer.py for this form of import.
+    if TYPE_CHECKING or not __package__:
+        from layout_rammer import Layout
+        from thread_rammer import relation_matrices
+    else:
+        from .layout_rammer import Layout
+        from .thread_rammer import relation_matrices
+finally:
+    pass
 
-@dataclass(frozen=True)
-class Block:
-    """One document's queries, and the keys that they may see."""
-
-    thread: int
-    document: int
-    keys: Tensor  # [K] places among the packed tokens
-    key_documents: Tensor  # [K] the document of each of those keys, within the thread
+Attention = Callable[[Tensor, Tensor, Tensor, Tensor, Layout, float], Tensor]
+KERNEL_DEVICES = ("cuda",)
+# The kernel's types, each with the error that it may have: the norm of the difference over the norm of the truth.
+TOLERANCES = {torch.float32: 5e-3, torch.float16: 1e-2, torch.bfloat16: 4e-2}  # fp32 may be multiplied as TF32
+LARGEST_HEAD = 128
 
 
-class Layout:
-    """Which pairs exist. Built once for a batch and shared by all layers.
-
-    Args:
-        document_lengths: [batch, documents] token counts, 0 for padding.
-        relations: [batch, 7, documents, documents].
-    """
-
-    def __init__(self, document_lengths: Tensor, relations: Tensor) -> None:
-        self.relations = relations
-        self.lengths = document_lengths
-        self.related = relations.bool().any(dim=1)
-        lengths, related = document_lengths.cpu(), self.related.cpu()
-        self.thread_sizes: list[int] = lengths.sum(dim=1).tolist()
-        self.block_sizes: list[int] = lengths[lengths > 0].tolist()
-        self.blocks: list[Block] = []
-        for thread, start in enumerate(accumulate(self.thread_sizes[:-1], initial=0)):
-            owners = torch.repeat_interleave(lengths[thread])  # the document of each token
-            for document in lengths[thread].nonzero().flatten().tolist():
-                keys = related[thread, document][owners].nonzero().flatten()
-                device = relations.device
-                self.blocks.append(Block(thread, document, (keys + start).to(device), owners[keys].to(device)))
+def relation_attention(query: Tensor, key: Tensor, value: Tensor, w: Tensor, layout: Layout, p: float = 0) -> Tensor:
+    """The Triton kernel on CUDA, where it has passed its check; otherwise the blockwise path."""
+    attention: Attention = blockwise_attention
+    if query.device.type in KERNEL_DEVICES and os.environ.get("RAMMER_KERNEL") != "0":
+        attention = checked_kernel(query.device, query.dtype, query.shape[-1], p > 0) or attention
+    return attention(query, key, value, w, layout, p)
 
 
 def blockwise_attention(query: Tensor, key: Tensor, value: Tensor, w: Tensor, layout: Layout, p: float = 0) -> Tensor:
-    """The default. For each document, gather its related keys, fold w into them, and call fused attention.
+    """For each document, join its related keys, fold w into them, and call fused attention.
 
     w * (q . k) = q . (w * k), so this is exact, unrelated pairs cost nothing, and autograd reaches beta.
     """
-    key, value = key.transpose(0, 1), value.transpose(0, 1)  # tokens first: the gather then copies whole rows
+    queries, keys, values = (states.split(layout.block_sizes, dim=1) for states in (query, key, value))
+    weights = layout.pair_weights(w).to(key.dtype).split(layout.pair_counts, dim=1)
+    sizes = layout.on(w.device, "attended sizes", lambda: layout.sizes[layout.attended]).split(layout.pair_counts)
     outputs = []
-    for block, queries in zip(layout.blocks, query.split(layout.block_sizes, dim=1), strict=True):
-        scales = w[block.thread, :, block.document].T.index_select(0, block.key_documents)  # [K, heads]
-        keys = key.index_select(0, block.keys) * scales.to(key.dtype)[..., None]
-        values = value.index_select(0, block.keys)
-        outputs.append(_attend(queries, keys.transpose(0, 1), values.transpose(0, 1), p))
-    return torch.cat(outputs, dim=1)
+    for document, neighbours in enumerate(layout.neighbours):
+        seen_keys, seen_values = (torch.cat([states[n] for n in neighbours], dim=1) for states in (keys, values))
+        scales = weights[document].repeat_interleave(sizes[document], dim=1, output_size=seen_keys.shape[1])[..., None]
+        seen_keys = seen_keys * scales if torch.is_grad_enabled() else seen_keys.mul_(scales)
+        outputs.append(_attend(queries[document], seen_keys, seen_values, p).transpose(0, 1))
+    return torch.cat(outputs).transpose(0, 1)  # tokens first in memory, as the output projection wants them
 
 
 def reference_attention(query: Tensor, key: Tensor, value: Tensor, w: Tensor, layout: Layout, p: float = 0) -> Tensor:
     """Eq. 1 as written, with token-by-token matrices. For tests and benchmarks."""
     outputs = []
     for thread, (start, end) in enumerate(pairwise(accumulate(layout.thread_sizes, initial=0))):
-        owners = torch.repeat_interleave(layout.lengths[thread])
+        owners = torch.repeat_interleave(layout.lengths[thread]).to(w.device)
         logits = query[:, start:end] @ key[:, start:end].mT * query.shape[-1] ** -0.5
-        logits = logits * w[thread][:, owners][:, :, owners].to(logits.dtype)
-        logits = logits.masked_fill(~layout.related[thread][owners][:, owners], -torch.inf)
+        logits = logits * w[thread].to(logits.dtype)[:, owners][:, :, owners]
+        logits = logits.masked_fill(~layout.related[thread].to(w.device)[owners][:, owners], -torch.inf)
         outputs.append(dropout(logits.softmax(dim=-1), p) @ value[:, start:end])
     return torch.cat(outputs, dim=1)
 
@@ -82,3 +78,59 @@ def full_attention(query: Tensor, key: Tensor, value: Tensor, layout: Layout, p:
 def _attend(query: Tensor, key: Tensor, value: Tensor, p: float) -> Tensor:
     # Only four-dimensional inputs reach the fused kernels.
     return scaled_dot_product_attention(query[None], key[None], value[None], dropout_p=p)[0]
+
+
+@cache
+def checked_kernel(device: torch.device, dtype: torch.dtype, head_size: int, drops: bool) -> Attention | None:
+    """The kernel, if it runs here and agrees with the blockwise path. Otherwise None, and a warning, once."""
+    try:
+        if TYPE_CHECKING or not __package__:
+            from kernel_rammer import triton_attention
+        else:
+            from .kernel_rammer import triton_attention
+
+        if dtype not in TOLERANCES or head_size > LARGEST_HEAD:
+            raise ValueError(f"it does not take {dtype} with heads of {head_size}")
+        _check(triton_attention, device, dtype, head_size, drops)
+    except Exception as error:  # a missing Triton, C compiler or GPU feature, each with an exception of its own
+        reason = " ".join(str(error).split())[:300]
+        warnings.warn(f"RSAttn's Triton kernel is not used, so attention is slower: {reason}", stacklevel=2)
+        return None
+    return triton_attention
+
+
+def errors(attention: Attention, truth: Attention, inputs: list[Tensor], layout: Layout) -> dict[str, float]:
+    """Relative errors of the output and its gradients. `inputs` are q, k, v, w and the output's gradient."""
+
+    def results(function: Attention, given: list[Tensor]) -> list[Tensor]:
+        query, key, value, w = leaves = [tensor.detach().requires_grad_() for tensor in given[:4]]
+        output = function(query, key, value, w, layout, 0)
+        return [output.detach(), *torch.autograd.grad(output, leaves, given[4])]
+
+    pairs = zip(results(attention, inputs), results(truth, [tensor.float() for tensor in inputs]), strict=True)
+    found = [float((ours - true).norm() / true.norm().clamp(min=1e-3)) for ours, true in pairs]
+    return dict(zip(("output", "dq", "dk", "dv", "dw"), found, strict=True))
+
+
+def _check(attention: Attention, device: torch.device, dtype: torch.dtype, head_size: int, drops: bool) -> None:
+    # This may run inside a caller's inference mode, autocast or activation checkpoint, and must not disturb them.
+    with (
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.autocast(device.type, enabled=False),
+        torch.autograd.graph.saved_tensors_hooks(Tensor.detach, Tensor.detach),
+        torch.random.fork_rng(devices=[]),
+    ):
+        torch.default_generator.manual_seed(0)
+        layout = Layout(torch.tensor([[70, 1, 130, 33]]), torch.tensor([relation_matrices([None, 0, None, 2])]))
+        query, key, value, upstream = torch.randn(4, 234, 2, head_size).to(device, dtype).transpose(1, 2)
+        w = torch.randn(1, 2, 4, 4).to(device)
+        for name, error in errors(attention, blockwise_attention, [query, key, value, w, upstream], layout).items():
+            if not error <= TOLERANCES[dtype]:
+                raise ArithmeticError(f"its {name} differs from the blockwise path's by {error:.2g}")
+        if drops:  # the output is linear in v, so the two agree only if both passes drop the same weights
+            output = attention(query, key, value.requires_grad_(), w, layout, 0.5)
+            (gradient,) = torch.autograd.grad(output, value, output.detach())
+            ratio = float((gradient.float() * value.detach()).sum() / output.detach().float().square().sum())
+            if not abs(ratio - 1) <= TOLERANCES[dtype]:
+                raise ArithmeticError("its forward and backward passes drop different weights")

@@ -5,12 +5,20 @@ from typing import Any
 from huggingface_hub.dataclasses import strict
 from transformers import BartConfig
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2  # the newest that can be read; a Rammer on BART needs only format 1
 CHOICES = {
+    "family": ("bart", "led", "pegasus"),
     "beta_init": ("backbone", "uniform"),
     "positions": ("restart", "continuous"),
     "budget_rule": ("shared", "equal"),
 }
+
+
+def check_format(version: int) -> None:
+    if version > CHECKPOINT_FORMAT:
+        raise ValueError(
+            f"this checkpoint has format {version}, and this Rammer reads up to {CHECKPOINT_FORMAT}: upgrade Rammer"
+        )
 
 
 @strict
@@ -18,13 +26,16 @@ class RammerConfig(BartConfig):
     """Takes every argument of `BartConfig`, and these.
 
     Args:
-        relation_attention: RSAttn in the encoder. False gives the backbone's own attention over the whole thread.
+        family: The backbone's architecture. PRIMERA is an "led".
+        max_encoder_position_embeddings: LED's longer table. None means `max_position_embeddings`.
+        attention_window: LED's window, which applies only without `relation_attention`.
+        relation_attention: RSAttn in the encoder. False gives the backbone's own attention.
         beta_init: "backbone" lets a document attend to itself exactly as the backbone did; "uniform" is the paper's.
         positions: "restart" in each document, or "continuous" through the thread, as in the paper.
         max_input_tokens: The budget of a thread, separators and headers included.
         budget_rule: "shared" gives all documents the largest common cap that fits; "equal" is the paper's budget / D.
         max_target_tokens: Longer meta-reviews are cut to this for training.
-        separator_token: The first token of each document. None means the tokenizer's BOS.
+        separator_token: The first token of each document. None means the tokenizer's BOS, if it has one.
         headers: Begin each document with its writer and scores.
         steering: The model was trained to follow a stated decision, given as a decoder prefix.
         generation_weight, confidence_weight, rating_weight, type_weight, acceptance_weight: Of the five losses.
@@ -60,15 +71,26 @@ class RammerConfig(BartConfig):
     acceptance_weight: float | int = 2.0
     label_smoothing: float | int = 0.1
     head_hidden_size: int = 256
-    format_version: int = CHECKPOINT_FORMAT
+    format_version: int = 1
+    family: str = "bart"
+    max_encoder_position_embeddings: int | None = None
+    attention_window: list[int] | int | None = None
+
+    @property
+    def encoder_positions(self) -> int:
+        return int(self.max_encoder_position_embeddings or self.max_position_embeddings)
+
+    @property
+    def is_windowed(self) -> bool:
+        return self.family == "led" and not self.relation_attention
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > CHECKPOINT_FORMAT:
-            raise ValueError(
-                f"this checkpoint has format {self.format_version}, and this Rammer reads up to {CHECKPOINT_FORMAT}: "
-                "upgrade Rammer"
-            )
+        check_format(self.format_version)
         for name, allowed in CHOICES.items():
             if getattr(self, name) not in allowed:
                 raise ValueError(f"`{name}` must be one of {', '.join(allowed)}, got {getattr(self, name)!r}")
+        if self.is_windowed and self.positions != "continuous":
+            raise ValueError("LED's own attention needs `positions` to be continuous")
+        if self.family != "bart":
+            self.format_version = max(self.format_version, 2)
         super().__post_init__(**kwargs)

@@ -1,26 +1,42 @@
-"""Cross-attention for generation: all beams of a thread share one copy of its keys and values.
+"""What makes a step of generation fast: cross-attention that beams share, and linear layers for few rows.
 
-Stock beam search projects, stores and reorders them once for each beam, which dominates its time and memory
-on long inputs. Here they stay outside the cache that `generate` reorders, and the beams become extra queries.
+Stock beam search projects, stores and reorders the encoder's keys and values once for each beam, which dominates its
+time and memory on long inputs. Here they stay outside the cache that `generate` reorders, and beams are extra queries.
 """
 
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch import Tensor, nn
+from torch.nn.functional import linear, scaled_dot_product_attention
 from transformers import LogitsProcessorList, RepetitionPenaltyLogitsProcessor
 from transformers.models.bart.modeling_bart import BartAttention
 
+FEW_ROWS = 64
+
 
 class SharedMemory:
-    """The encoded threads of one `generate` call, without padding, and each layer's projection of them."""
+    """The encoded threads of one `generate` call, in groups that attend together, and each layer's projection of them.
 
-    def __init__(self, states: Tensor, attention_mask: Tensor | None) -> None:
-        self.threads = list(states)
-        if attention_mask is not None:
-            self.threads = [thread[mask.bool()] for thread, mask in zip(states, attention_mask, strict=True)]
+    A CPU is bound by the bytes that it reads, so each thread is a group, without padding. A GPU is bound by the number
+    of kernels launched, so there the padded batch is one group.
+    """
+
+    def __init__(self, states: Tensor, attention_mask: Tensor | None, padded: bool | None = None) -> None:
+        self.thread_count = len(states)
+        self.groups, self.mask = [states], None
+        if attention_mask is not None and (states.device.type != "cpu" if padded is None else padded):
+            self.mask = additive_mask(attention_mask, states.dtype)
+        elif attention_mask is not None:
+            self.groups = [thread[mask.bool()] for thread, mask in zip(states, attention_mask, strict=True)]
         self.projections: dict[int | None, list[tuple[Tensor, Tensor]]] = {}
+
+
+def additive_mask(attention_mask: Tensor, dtype: torch.dtype) -> Tensor:
+    """[rows, tokens] -> [rows, 1, 1, tokens]. Its rows are aligned, which spares fused attention a copy of it."""
+    rows, tokens = attention_mask.shape
+    mask = attention_mask.new_zeros(rows, tokens + -tokens % 16, dtype=dtype)[:, :tokens]
+    return mask.masked_fill_(attention_mask == 0, -torch.inf)[:, None, None]
 
 
 class SharedCrossAttention(BartAttention):
@@ -34,21 +50,48 @@ class SharedCrossAttention(BartAttention):
             return stock
         if self.layer_idx not in shared_memory.projections:
             shared_memory.projections[self.layer_idx] = [
-                (self._heads(self.k_proj(thread)).contiguous(), self._heads(self.v_proj(thread)).contiguous())
-                for thread in shared_memory.threads
+                (self._heads(self.k_proj(group)).contiguous(), self._heads(self.v_proj(group)).contiguous())
+                for group in shared_memory.groups
             ]
         projections = shared_memory.projections[self.layer_idx]
-        # [threads * beams, steps, width] -> [threads, beams * steps, width]
-        queries = self.q_proj(hidden_states).reshape(len(projections), -1, self.embed_dim)
+        # [threads * beams, steps, width] -> [threads, heads, beams * steps, head size]
+        queries = self._heads(self.q_proj(hidden_states).reshape(shared_memory.thread_count, -1, self.embed_dim))
         outputs = [
-            scaled_dot_product_attention(self._heads(query), keys, values)
-            for query, (keys, values) in zip(queries, projections, strict=True)
+            scaled_dot_product_attention(query, keys, values, shared_memory.mask)
+            for query, (keys, values) in zip(queries.chunk(len(projections)), projections, strict=True)
         ]
-        return self.out_proj(torch.cat(outputs).transpose(1, 2).reshape(hidden_states.shape)), None
+        joined = outputs[0] if len(outputs) == 1 else torch.cat(outputs)
+        return self.out_proj(joined.transpose(1, 2).reshape(hidden_states.shape)), None
 
     def _heads(self, states: Tensor) -> Tensor:
-        """[tokens, width] -> [1, heads, tokens, head size]"""
-        return states.view(1, -1, self.num_heads, self.head_dim).transpose(1, 2)
+        """[threads, tokens, width], or one thread's [tokens, width] -> [threads, heads, tokens, head size]"""
+        return states.view(-1, states.shape[-2], self.num_heads, self.head_dim).transpose(1, 2)
+
+
+class FewRowLinear(nn.Linear):
+    """`nn.Linear`, up to twice as fast on the few rows of a CPU decoding step, with no second copy of the weights.
+
+    For these shapes the stock product repacks the weights at every call, or uses one core.
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        weight, bias, rows = self.weight, self.bias, input.numel() // self.in_features
+        is_plain = type(weight) is nn.Parameter and weight.is_cpu and weight.dtype == input.dtype == torch.float32
+        if not (is_plain and 0 < rows <= FEW_ROWS) or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+            return linear(input, weight, bias)
+        flat = input.reshape(rows, self.in_features)
+        if rows == 1 and torch.backends.mkldnn.is_available():
+            output = linear(flat.to_mkldnn(), weight, bias).to_dense()
+        else:
+            output = (weight @ flat.T if bias is None else torch.addmm(bias[:, None], weight, flat.T)).T.contiguous()
+        return output.view(*input.shape[:-1], self.out_features)
+
+
+def use_few_row_linears(*modules: nn.Module) -> None:
+    for module in modules:
+        for layer in module.modules():
+            if type(layer) is nn.Linear:
+                layer.__class__ = FewRowLinear
 
 
 def sparing_the_prefix(arguments: dict[str, Any], defaults: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""BART's encoder with RSAttn in every layer, positions by document, and no work on padding."""
+"""The backbone's encoder with RSAttn in every layer, positions by document, and no work on padding."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,15 +7,19 @@ from torch import Tensor, nn
 from transformers import initialization
 from transformers.modeling_outputs import BaseModelOutput
 from transformers.models.bart.modeling_bart import BartAttention, BartEncoder
+from transformers.models.led.modeling_led import LEDEncoder
+from transformers.models.pegasus.modeling_pegasus import PegasusEncoder
 
 try:  # See thread_rammer.py for this form of import.
     if TYPE_CHECKING or not __package__:
-        from attention_rammer import Layout, blockwise_attention, full_attention
+        from attention_rammer import full_attention, relation_attention
         from configuration_rammer import RammerConfig
+        from layout_rammer import Layout, first_tokens
         from thread_rammer import RELATIONS, relation_matrices
     else:
-        from .attention_rammer import Layout, blockwise_attention, full_attention
+        from .attention_rammer import full_attention, relation_attention
         from .configuration_rammer import RammerConfig
+        from .layout_rammer import Layout, first_tokens
         from .thread_rammer import RELATIONS, relation_matrices
 finally:
     pass
@@ -36,11 +40,12 @@ class RelationWeights(nn.Module):
 
     def forward(self, relations: Tensor) -> Tensor:
         """w[b, h, p, q] = sum over j of beta[h, j] * R[b, j, p, q]."""
-        return torch.einsum("hj,bjpq->bhpq", self.beta, relations.to(self.beta.dtype))
+        with torch.autocast("cuda", enabled=False):  # the kernel takes w in fp32
+            return torch.einsum("hj,bjpq->bhpq", self.beta, relations.to(self.beta.dtype))
 
 
 class RelationAttention(BartAttention):
-    """BART's projections around RSAttn. States are [1, tokens of the whole batch, width]."""
+    """The backbone's projections around RSAttn. States are [1, tokens of the whole batch, width]."""
 
     def __init__(self, config: RammerConfig, layer_idx: int) -> None:
         heads = config.encoder_attention_heads
@@ -56,22 +61,34 @@ class RelationAttention(BartAttention):
         if self.relation_weights is None:
             output = full_attention(query, key, value, layout, dropout)
         else:
-            output = blockwise_attention(query, key, value, self.relation_weights(layout.relations), layout, dropout)
+            w = self.relation_weights(layout.on(query.device, "relations", lambda: layout.relations))
+            output = relation_attention(query, key, value, w, layout, dropout)
         return self.out_proj(output.transpose(0, 1).reshape(hidden_states.shape)), None
 
 
-class RammerEncoder(BartEncoder):
-    config: RammerConfig
+class PackedEncoder(nn.Module):
+    """Mixed into a stock encoder, whose layers it runs on the packed tokens of the whole batch."""
 
-    def __init__(self, config: RammerConfig) -> None:
-        super().__init__(config)
+    config: RammerConfig
+    layers: nn.ModuleList
+    embed_tokens: nn.Module
+    embed_positions: nn.Module
+    dropout: float
+    layerdrop: float
+
+    def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def finish(self, states: Tensor) -> Tensor:
+        return states
+
+    def use_relation_attention(self) -> None:
         for index, layer in enumerate(self.layers):
-            layer.self_attn = RelationAttention(config, index)
-        self.post_init()
+            layer.self_attn = RelationAttention(self.config, index)
 
     def _init_weights(self, module: nn.Module) -> None:
         # Here and not in the outer model, whose `_init_weights` does not reach a nested one.
-        super()._init_weights(module)
+        super()._init_weights(module)  # type: ignore[misc]
         if isinstance(beta := getattr(module, "beta", None), Tensor):
             initialization.copy_(beta, torch.tensor(BETA_STARTS[self.config.beta_init]).expand_as(beta))
 
@@ -83,31 +100,42 @@ class RammerEncoder(BartEncoder):
         document_lengths: Tensor | None = None,
         relations: Tensor | None = None,
         output_hidden_states: bool | None = None,
+        layout: Layout | None = None,
         **kwargs: Any,
     ) -> BaseModelOutput:
-        """Without `document_lengths` and `relations`, each row is read as one document."""
-        if inputs_embeds is None:
-            inputs_embeds = self.embed_tokens(input_ids)
-        shape = inputs_embeds.shape
-        real = inputs_embeds.new_ones(shape[:2]).bool() if attention_mask is None else attention_mask.bool()
-        layout = _layout(real, document_lengths, relations)
+        """Without `document_lengths` and `relations`, each row is read as one document.
+
+        They and the mask are copied to the host, unless `layout` brings them from there; rows must then be padded on
+        the right.
+        """
+        given = input_ids if inputs_embeds is None else inputs_embeds
+        if given is None:
+            raise ValueError("the encoder needs `input_ids` or `inputs_embeds`")
+        (rows, width), device = given.shape[:2], given.device
+        if layout is None:
+            real = torch.ones(rows, width, dtype=torch.bool) if attention_mask is None else attention_mask.cpu().bool()
+            layout, found = _layout(real, document_lengths, relations), real.flatten().nonzero().flatten()
+        else:
+            found = layout.token_places(width)
+        places = layout.on(device, ("tokens", width), lambda: found)
 
         def unpack(states: Tensor) -> Any:
-            return states.new_zeros(shape).index_put((real,), states[0])
+            return states.new_zeros(rows * width, states.shape[-1]).index_copy(0, places, states[0]).view(rows, width, -1)
 
-        positions = self.embed_positions(input_ids, position_ids=self._positions(layout).to(real.device))
-        states = self.layernorm_embedding(inputs_embeds[real] + positions)
-        states = nn.functional.dropout(states, p=self.dropout, training=self.training)
-        history = [unpack(states)] if output_hidden_states else None
+        packed = given.flatten(0, 1).index_select(0, places)[None]
+        tokens = self.embed_tokens(packed) * getattr(self, "embed_scale", 1) if inputs_embeds is None else packed
+        positions = layout.on(device, ("positions", self.config.positions), lambda: self._positions(layout))
+        states = nn.functional.dropout(self.embed(tokens, positions), p=self.dropout, training=self.training)
+        history = []
         for layer in self.layers:
+            history += [unpack(states)] if output_hidden_states else []
             if not (self.training and self.layerdrop and torch.rand([]) < self.layerdrop):
                 states = layer(states, None, layout=layout)
-            if history is not None:
-                history.append(unpack(states))
-        return BaseModelOutput(unpack(states), hidden_states=None if history is None else tuple(history))
+        last = unpack(self.finish(states))
+        return BaseModelOutput(last, hidden_states=(*history, last) if output_hidden_states else None)
 
     def _positions(self, layout: Layout) -> Tensor:
-        limit = self.config.max_position_embeddings
+        limit = self.config.encoder_positions
         if self.config.positions == "restart":  # the processor starts a new segment exactly where these wrap
             return torch.cat([torch.arange(size) % limit for size in layout.block_sizes])
         if (longest := max(layout.thread_sizes)) > limit:
@@ -115,11 +143,69 @@ class RammerEncoder(BartEncoder):
         return torch.cat([torch.arange(size) for size in layout.thread_sizes])
 
 
+class RammerEncoder(PackedEncoder, BartEncoder):
+    """For BART, and for LED and PRIMERA, which differ from it in their longer table of positions."""
+
+    config: RammerConfig
+
+    def __init__(self, config: RammerConfig) -> None:
+        BartEncoder.__init__(self, config)
+        if config.encoder_positions != config.max_position_embeddings:
+            self.embed_positions = type(self.embed_positions)(config.encoder_positions, config.d_model)
+        self.use_relation_attention()
+        self.post_init()
+
+    def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        states: Tensor = self.layernorm_embedding(tokens + self.embed_positions(None, position_ids=positions))
+        return states
+
+
+class RammerPegasusEncoder(PackedEncoder, PegasusEncoder):
+    """PEGASUS normalises before each block and after the last, and its positions are sinusoids."""
+
+    config: RammerConfig
+
+    def __init__(self, config: RammerConfig) -> None:
+        PegasusEncoder.__init__(self, config)
+        self.use_relation_attention()
+        self.post_init()
+
+    def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        states: Tensor = tokens + self.embed_positions(None, position_ids=positions)
+        return states
+
+    def finish(self, states: Tensor) -> Tensor:
+        normalised: Tensor = self.layer_norm(states)
+        return normalised
+
+
+class WindowedEncoder(LEDEncoder):
+    """LED without RSAttn: its own sliding window, with global attention at the first token of each document."""
+
+    config: RammerConfig
+
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        document_lengths: Tensor | None = None,
+        output_hidden_states: bool | None = None,
+        **kwargs: Any,
+    ) -> BaseModelOutput:
+        embedded = self.embed_tokens(input_ids) if inputs_embeds is None else inputs_embeds
+        is_global = None if document_lengths is None else first_tokens(document_lengths, embedded.shape[1])
+        mask = embedded.new_ones(embedded.shape[:2]).long() if attention_mask is None else attention_mask
+        output = super().forward(
+            None, mask, is_global, inputs_embeds=embedded, output_hidden_states=output_hidden_states, return_dict=True
+        )
+        return BaseModelOutput(output.last_hidden_state, hidden_states=output.hidden_states)
+
+
 def _layout(real: Tensor, document_lengths: Tensor | None, relations: Tensor | None) -> Layout:
     sizes = real.sum(dim=1)
     if document_lengths is None and relations is None:
-        alone = torch.tensor(relation_matrices([None]), device=real.device)
-        return Layout(sizes[:, None], alone.expand(len(real), -1, -1, -1))
+        return Layout(sizes[:, None], torch.tensor(relation_matrices([None])).expand(len(real), -1, -1, -1))
     if document_lengths is None or relations is None:
         raise ValueError("`document_lengths` and `relations` go together: pass all that the processor returns")
     layout = Layout(document_lengths, relations)

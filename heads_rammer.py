@@ -8,8 +8,10 @@ from torch.nn.functional import cross_entropy
 
 try:  # See thread_rammer.py for this form of import.
     if TYPE_CHECKING or not __package__:
+        from layout_rammer import document_starts
         from thread_rammer import DOCUMENT_TYPES
     else:
+        from .layout_rammer import document_starts
         from .thread_rammer import DOCUMENT_TYPES
 finally:
     pass
@@ -32,7 +34,7 @@ class AuxiliaryHeads(nn.Module):
         self.acceptance_head = mlp(2)
 
     def forward(self, encoded: Tensor, document_lengths: Tensor, decoded: Tensor, real: Tensor) -> dict[str, Tensor]:
-        starts = (document_lengths.cumsum(dim=1) - document_lengths) * (document_lengths > 0)
+        starts = document_starts(document_lengths)
         separators = torch.take_along_dim(encoded, starts[..., None], dim=1)  # [batch, documents, width]
         mean = (decoded * real[..., None]).sum(dim=1) / real.sum(dim=1, keepdim=True).clamp(min=1)
         return {
@@ -56,7 +58,7 @@ def five_losses(
     thread's share of the label tokens, which makes the update the same however the batch is divided.
     """
     counts = (labels != IGNORE).sum(dim=1)
-    total = torch.as_tensor(counts.sum() if label_count is None else label_count, device=labels.device).clamp(min=1)
+    total = torch.as_tensor(counts.sum() if label_count is None else label_count).clamp(min=1)
     logits = predictions["logits"].flatten(0, 1).float()
     losses = {"generation": cross_entropy(logits, labels.flatten(), label_smoothing=label_smoothing, reduction="sum")}
     for task, output in (

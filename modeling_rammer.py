@@ -1,28 +1,45 @@
-"""Rammer (Li, Hovy and Lau, 2023): BART with relation-aware sparse attention and four auxiliary tasks."""
+"""Rammer (Li, Hovy and Lau, 2023): a pretrained backbone with relation-aware sparse attention and four auxiliary tasks."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
-from transformers import BartForConditionalGeneration, BartModel, BartPreTrainedModel
+from transformers import BartForConditionalGeneration, BartModel, BartPreTrainedModel, PegasusModel
 from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 from transformers.utils import can_return_tuple
 
 try:  # See thread_rammer.py for this form of import.
     if TYPE_CHECKING or not __package__:
+        from cache_rammer import preallocate
         from configuration_rammer import RammerConfig
-        from decoding_rammer import SharedCrossAttention, SharedMemory, sparing_the_prefix
-        from encoder_rammer import RammerEncoder
+        from decoding_rammer import (
+            SharedCrossAttention,
+            SharedMemory,
+            additive_mask,
+            sparing_the_prefix,
+            use_few_row_linears,
+        )
+        from encoder_rammer import RammerEncoder, RammerPegasusEncoder, WindowedEncoder
         from heads_rammer import AuxiliaryHeads, five_losses
+        from layout_rammer import Layout
     else:
+        from .cache_rammer import preallocate
         from .configuration_rammer import RammerConfig
-        from .decoding_rammer import SharedCrossAttention, SharedMemory, sparing_the_prefix
-        from .encoder_rammer import RammerEncoder
+        from .decoding_rammer import (
+            SharedCrossAttention,
+            SharedMemory,
+            additive_mask,
+            sparing_the_prefix,
+            use_few_row_linears,
+        )
+        from .encoder_rammer import RammerEncoder, RammerPegasusEncoder, WindowedEncoder
         from .heads_rammer import AuxiliaryHeads, five_losses
+        from .layout_rammer import Layout
 finally:
     pass
 
+SOURCE = ("attention_mask", "document_lengths", "relations", "layout")
 TARGETS = ("labels", "rating_targets", "confidence_targets", "type_targets", "acceptance_targets")
 
 
@@ -42,17 +59,27 @@ class RammerModel(BartModel):
 
     def __init__(self, config: RammerConfig) -> None:
         super().__init__(config)
-        self.encoder = RammerEncoder(config)
-        for index, layer in enumerate(self.decoder.layers):
-            layer.encoder_attn = SharedCrossAttention(
-                config.d_model,
-                config.decoder_attention_heads,
-                config.attention_dropout,
-                is_decoder=True,
-                config=config,
-                layer_idx=index,
-            )
+        self.encoder = WindowedEncoder(config) if config.is_windowed else RammerEncoder(config)
+        _share_cross_attention(self.decoder, config)
         self.post_init()
+
+
+class RammerPegasusModel(PegasusModel):
+    config: RammerConfig
+
+    def __init__(self, config: RammerConfig) -> None:
+        super().__init__(config)
+        self.encoder = RammerPegasusEncoder(config)
+        _share_cross_attention(self.decoder, config)
+        self.post_init()
+
+
+def _share_cross_attention(decoder: Any, config: RammerConfig) -> None:
+    heads, dropout = config.decoder_attention_heads, config.attention_dropout
+    for index, layer in enumerate(decoder.layers):
+        layer.encoder_attn = SharedCrossAttention(
+            config.d_model, heads, dropout, is_decoder=True, config=config, layer_idx=index
+        )
 
 
 class RammerForConditionalGeneration(BartForConditionalGeneration):
@@ -64,10 +91,11 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
 
     def __init__(self, config: RammerConfig) -> None:
         BartPreTrainedModel.__init__(self, config)  # BART's own constructor would build a second model
-        self.model = RammerModel(config)
+        self.model = RammerPegasusModel(config) if config.family == "pegasus" else RammerModel(config)
         self.final_logits_bias = nn.Buffer(torch.zeros(1, config.vocab_size))
         self.lm_head = nn.Linear(config.d_model, config.vocab_size, bias=False)
         self.heads = AuxiliaryHeads(config.d_model, config.head_hidden_size)
+        use_few_row_linears(self.model.decoder, self.lm_head)
         self.post_init()
 
     @can_return_tuple
@@ -87,6 +115,7 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
         acceptance_targets: Tensor | None = None,
         num_items_in_batch: Tensor | int | None = None,
         shared_memory: SharedMemory | None = None,
+        layout: Layout | None = None,
         **kwargs: Any,
     ) -> RammerOutput:
         targets = {
@@ -107,14 +136,16 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
         if shared_memory is not None:
             kwargs["shared_memory"] = shared_memory
         if encoder_outputs is None:
-            encoder_outputs = self.model.encoder(
-                input_ids, attention_mask, document_lengths=document_lengths, relations=relations, **kwargs
-            )
+            source = {"document_lengths": document_lengths, "relations": relations, "layout": layout}
+            encoder_outputs = self.model.encoder(input_ids, attention_mask, **source, **kwargs)
+        memory_mask, causal_mask = attention_mask, decoder_attention_mask
+        if layout is not None and self.config._attn_implementation in ("sdpa", "eager"):
+            memory_mask, causal_mask = _ready_masks(encoder_outputs[0], attention_mask, decoder_input_ids, causal_mask)
         outputs = self.model(
             input_ids,
-            attention_mask=attention_mask,
+            attention_mask=memory_mask,
             decoder_input_ids=decoder_input_ids,
-            decoder_attention_mask=decoder_attention_mask,
+            decoder_attention_mask=causal_mask,
             encoder_outputs=encoder_outputs,
             return_dict=True,
             **kwargs,
@@ -123,6 +154,7 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
         predictions = {"logits": self.lm_head(decoded) + self.final_logits_bias}
         if document_lengths is not None and decoder_input_ids is not None:
             real = decoder_input_ids != self.config.pad_token_id
+            real[:, :1].fill_(True)  # PEGASUS starts its decoder with the padding token
             predictions |= self.heads(outputs.encoder_last_hidden_state, document_lengths, decoded, real)
 
         loss = losses = None
@@ -141,7 +173,7 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
         for name in TARGETS:  # Seq2SeqTrainer passes the whole batch
             kwargs.pop(name, None)
         input_ids = kwargs.pop("input_ids", inputs)
-        source = {name: kwargs.pop(name, None) for name in ("attention_mask", "document_lengths", "relations")}
+        source = {name: kwargs.pop(name, None) for name in SOURCE}
         encoded = kwargs.pop("encoder_outputs", None)
         if encoded is None:
             encoded = self.model.encoder(input_ids, inputs_embeds=kwargs.pop("inputs_embeds", None), **source)
@@ -152,3 +184,21 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
         if not args:
             kwargs |= sparing_the_prefix(kwargs, self.generation_config)
         return super().generate(input_ids, *args, encoder_outputs=placeholder, shared_memory=memory, **kwargs)
+
+    def _prepare_cache_for_generation(self, generation_config: Any, model_kwargs: Any, *args: Any, **kwargs: Any) -> Any:
+        result = super()._prepare_cache_for_generation(generation_config, model_kwargs, *args, **kwargs)
+        capacity = min(generation_config.max_length, self.config.max_position_embeddings)
+        preallocate(model_kwargs.get("cache", model_kwargs.get("past_key_values")), capacity)  # its new and old name
+        return result
+
+
+def _ready_masks(
+    encoded: Tensor, attention_mask: Tensor | None, decoder_input_ids: Tensor | None, decoder_mask: Tensor | None
+) -> tuple[Tensor | None, Tensor | None]:
+    """The decoder's two masks in their final form. Left to itself, it would ask the device whether they are needed."""
+    if attention_mask is not None:
+        attention_mask = additive_mask(attention_mask, encoded.dtype)
+    if decoder_mask is None and decoder_input_ids is not None:
+        rows, steps = decoder_input_ids.shape
+        decoder_mask = encoded.new_full((steps, steps), -torch.inf).triu(1).expand(rows, 1, -1, -1)
+    return attention_mask, decoder_mask

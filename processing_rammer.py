@@ -13,9 +13,11 @@ from transformers.utils import logging
 
 try:  # See thread_rammer.py for this form of import.
     if TYPE_CHECKING or not __package__:
+        from layout_rammer import Layout
         from record_rammer import as_thread
         from thread_rammer import DOCUMENT_TYPES, RELATIONS, Document, Thread, relation_matrices
     else:
+        from .layout_rammer import Layout
         from .record_rammer import as_thread
         from .thread_rammer import DOCUMENT_TYPES, RELATIONS, Document, Thread, relation_matrices
 finally:
@@ -47,6 +49,10 @@ class Encoding:
     documents: list[list[int]]
     cuts: list[Cut]
 
+    @property
+    def length(self) -> int:
+        return sum(map(len, self.documents))
+
 
 class RammerProcessor(ProcessorMixin):
     """Turns PeerSum records or Threads into the inputs of `RammerForConditionalGeneration`.
@@ -66,8 +72,12 @@ class RammerProcessor(ProcessorMixin):
         separator_token: str | None = None,
         headers: bool = True,
         steering: bool = True,
+        family: str = "bart",
+        max_encoder_position_embeddings: int | None = None,
         **kwargs: Any,
     ) -> None:
+        self.family = family
+        self.max_encoder_position_embeddings = max_encoder_position_embeddings
         self.max_input_tokens = max_input_tokens
         self.max_target_tokens = max_target_tokens
         self.max_position_embeddings = max_position_embeddings
@@ -125,12 +135,12 @@ class RammerProcessor(ProcessorMixin):
 
         budget = self.max_input_tokens if max_input_tokens is None else max_input_tokens
         if self.positions == "continuous":
-            budget = min(budget, self.max_position_embeddings)
+            budget = min(budget, self._positions)
         cap = self._cap([len(content) for content in contents], budget)
         if cap < 1:
             raise ValueError(
                 f"thread {thread.paper_id!r}: a budget of {budget} tokens cannot hold {len(documents)} documents; "
-                f"it takes at least {3 * len(documents)}"
+                f"it takes at least {(2 + len(self._separator)) * len(documents)}"
             )
         cuts = [Cut(d.id, d.name, cap, len(c)) for d, c in zip(documents, contents, strict=True) if len(c) > cap]
         return Encoding(thread, [self._segments(content[:cap]) for content in contents], cuts)
@@ -169,9 +179,9 @@ class RammerProcessor(ProcessorMixin):
     def encode_target(self, text: str, decision: str | None = None) -> tuple[list[int], list[int], bool]:
         """Decoder inputs, labels, and whether the text was cut. The prefix is given, never predicted."""
         prefix = [] if decision is None else self._steer(decision)
-        room = min(self.max_target_tokens, self.max_position_embeddings - len(prefix)) - 2
+        room = min(self.max_target_tokens, self.max_position_embeddings - len(prefix)) - len(self._start)
         content = self._tokenize([text.strip()])[0]
-        labels = [self.tokenizer.bos_token_id, *[IGNORE] * len(prefix), *content[:room], self.tokenizer.eos_token_id]
+        labels = [*self._start[1:], *[IGNORE] * len(prefix), *content[:room], self.tokenizer.eos_token_id]
         return self._start + prefix + content[:room], labels, len(content) > room
 
     def batch_decode(self, sequences: Any, **kwargs: Any) -> list[str]:
@@ -193,28 +203,49 @@ class RammerProcessor(ProcessorMixin):
 
     @property
     def _start(self) -> list[int]:
-        return [self.tokenizer.eos_token_id, self.tokenizer.bos_token_id]  # BART's decoder starts with </s><s>
+        """What the decoder is given before its first word."""
+        if self.family == "pegasus":
+            return [self.tokenizer.pad_token_id]
+        return [self.tokenizer.eos_token_id, self.tokenizer.bos_token_id]
+
+    @property
+    def _separator(self) -> list[int]:
+        """PEGASUS has no such token, so there the heads read a document's first word."""
+        if not self.separator_token:
+            return self._start[1:]
+        return [self.tokenizer.convert_tokens_to_ids(self.separator_token)]
+
+    @property
+    def _positions(self) -> int:
+        return self.max_encoder_position_embeddings or self.max_position_embeddings
 
     def _tokenize(self, texts: list[str]) -> list[list[int]]:
         # split_special_tokens: "<mask>" or "</s>" typed in a review is text, never a control token.
-        encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        return list(encoded["input_ids"])
+        encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
+        if self.family != "pegasus":
+            return list(encoded)
+        # A sentencepiece vocabulary matches its control tokens even so. Spell them out.
+        to_ids = self.tokenizer.convert_tokens_to_ids
+        spelt = {to_ids(token): to_ids(list(token)) for token in self.tokenizer.all_special_tokens}
+        spelt.pop(self.tokenizer.unk_token_id, None)
+        return [[piece for token in ids for piece in spelt.get(token, (token,))] for ids in encoded]
 
     def _segments(self, content: list[int]) -> list[int]:
         """`<s> ... </s>` as often as needed. Every segment but the last fills the backbone's positions exactly."""
-        separator = self.tokenizer.convert_tokens_to_ids(self.separator_token or self.tokenizer.bos_token)
-        room = self.max_position_embeddings - 2
+        separator = self._separator
+        room = self._positions - len(separator) - 1
         ids = []
         for start in range(0, max(len(content), 1), room):
-            ids += [separator, *content[start : start + room], self.tokenizer.eos_token_id]
+            ids += [*separator, *content[start : start + room], self.tokenizer.eos_token_id]
         return ids
 
     def _cap(self, lengths: list[int], budget: int) -> int:
         """The most content tokens that any one document may keep."""
-        room = self.max_position_embeddings - 2
+        marks = len(self._separator) + 1
+        room = self._positions - marks
 
         def cost(length: int) -> int:
-            return length + 2 * max(math.ceil(length / room), 1)
+            return length + marks * max(math.ceil(length / room), 1)
 
         def fits(cap: int) -> bool:
             if self.budget_rule == "equal":
@@ -268,13 +299,15 @@ class DataCollatorForRammer:
         type_targets        [[0, 1]]
         acceptance_targets  [1]
 
-    A target that is missing, or that a header or a steer gives away, is -100.
+    A target that is missing, or that a header or a steer gives away, is -100. `with_layout` adds `layout`, which is
+    no tensor: it keeps the document boundaries on the host, so that `forward` never waits for a GPU.
     """
 
     processor: RammerProcessor
     max_input_tokens: int | None = None
+    with_layout: bool = False
 
-    def __call__(self, features: Sequence[Any]) -> dict[str, torch.Tensor]:
+    def __call__(self, features: Sequence[Any]) -> dict[str, Any]:
         items = [self._item(feature) for feature in features]
         encodings = [self.processor.encode(i.thread, i.headers, i.scores, self.max_input_tokens) for i in items]
         targets = [self._targets(item) for item in items]
@@ -283,6 +316,8 @@ class DataCollatorForRammer:
         fills |= {"rating_targets": float(IGNORE), "confidence_targets": float(IGNORE)}
         batch |= {name: padded([target[name] for target in targets], fill) for name, fill in fills.items()}
         batch["acceptance_targets"] = torch.tensor([target["acceptance_targets"] for target in targets])
+        if self.with_layout:
+            batch["layout"] = Layout(batch["document_lengths"], batch["relations"])
         return batch
 
     @staticmethod

@@ -1,3 +1,4 @@
 """Rammer: turn a peer-review discussion into a meta-review. Importing this package does not import torch."""
 
 __version__ = "0.1.0"
+PRECISIONS = ("auto", "fp32", "bf16", "int8")

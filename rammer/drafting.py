@@ -1,4 +1,4 @@
-"""Drafting meta-reviews."""
+"""Drafting meta-reviews, and reading the auxiliary heads."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,17 @@ from typing import Any
 
 import torch
 
-from processing_rammer import Cut
-from rammer.checkpoint.load import load_model
+from processing_rammer import Cut, Encoding
+from rammer import batching, devices
+from rammer.checkpoint import trained_on
+from rammer.checkpoint.load import load_model, locate
 from rammer.errors import InputError
-from thread_rammer import Thread
+from rammer.readers.venues import split_id
+from rammer.training.stock import is_stock
+from scale_rammer import Scale
+from thread_rammer import DOCUMENT_TYPES, Thread
+
+Source = Thread | Mapping[str, Any]  # a Thread or a PeerSum record
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,27 @@ class Draft:
     decision: str | None
     cuts: list[Cut]  # the documents that the model did not read to their end
     unfinished: bool  # it reached the limit on its length, and may stop in mid-sentence
+    saw_ratings: bool = True  # the documents had headers
+    in_training: bool | None = None  # the checkpoint was trained on this thread; None if it does not say
+
+
+@dataclass(frozen=True)
+class DocumentPrediction:
+    """Rating and confidence are on the thread's own scales, and only for official reviews, which they were learnt on."""
+
+    review_id: str
+    type: str
+    rating: float | None
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What the heads make of a thread without headers. `acceptance`, a probability, is read from `draft`."""
+
+    documents: list[DocumentPrediction]
+    acceptance: float
+    draft: Draft
 
 
 class Drafter:
@@ -28,35 +56,91 @@ class Drafter:
     Args:
         model: A checkpoint's folder or Hub id. None means the embedded one.
         device: A torch device. None means a CUDA GPU if there is one, and otherwise the CPU.
+        precision: "fp32", "bf16", "int8", or "auto", which is bf16 where the hardware has it.
     """
 
-    def __init__(self, model: str | Path | None = None, device: str | None = None) -> None:
-        self.model, self.processor = load_model(model)
-        try:
-            self.model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))  # type: ignore[arg-type]
-        except (RuntimeError, AssertionError) as error:
-            raise InputError(f"device {device}: {str(error).splitlines()[0]}") from None
+    def __init__(self, model: str | Path | None = None, device: str | None = None, precision: str = "fp32") -> None:
+        self.device = devices.choose_device(device)
+        self.precision = devices.choose_precision(precision, self.device)
+        self.folder = locate(model)
+        self.model, self.processor = load_model(self.folder)
+        self._trained_on = trained_on(self.folder)
+        devices.place(self.model, self.device, self.precision)
 
-    def draft(
-        self, thread: Thread | Mapping[str, Any], decision: str | None = None, max_input_tokens: int | None = None
-    ) -> Draft:
+    def draft(self, thread: Source, decision: str | None = None, max_input_tokens: int | None = None) -> Draft:
         """Draft for a Thread or a PeerSum record. `decision` is "accept" or "reject"."""
         return self.draft_batch([thread], decision, max_input_tokens)[0]
 
+    @torch.inference_mode()
     def draft_batch(
         self,
-        threads: Sequence[Thread | Mapping[str, Any]],
+        threads: Sequence[Source],
         decision: str | None = None,
         max_input_tokens: int | None = None,
+        headers: bool = True,
     ) -> list[Draft]:
-        """Several at once, which is faster and needs their memory at once."""
-        encodings = [self.processor.encode(thread, max_input_tokens=max_input_tokens) for thread in threads]
-        inputs = self.processor.pad(encodings, decision).to(self.model.device)
-        with torch.inference_mode():
-            sequences = self.model.generate(**inputs)
-        texts = self.processor.batch_decode(sequences, skip_special_tokens=True)
+        """Several at once, which is faster and needs their memory at once. `headers=False` hides the ratings."""
+        encodings = [self.processor.encode(thread, headers, max_input_tokens=max_input_tokens) for thread in threads]
+        sequences = self.model.generate(**self.processor.pad(encodings, decision).to(self.model.device))
+        return self._drafts(encodings, sequences, decision, headers)
+
+    def batches(
+        self, threads: Sequence[Source], max_input_tokens: int | None = None, max_batch_tokens: int | None = None
+    ) -> list[list[int]]:
+        """Indices of threads of similar length, as many in each batch as the device is taken to hold."""
+        lengths = [self.processor.encode(thread, max_input_tokens=max_input_tokens).length for thread in threads]
+        copies = (self.model.generation_config.num_beams or 1) if is_stock(self.model.config) else 1
+        return batching.by_length(lengths, max_batch_tokens or devices.batch_tokens(self.device) // copies, 128)
+
+    def predict(self, thread: Source, max_input_tokens: int | None = None) -> Prediction:
+        """Each document's rating, confidence and type, and the paper's acceptance, with nothing to give them away."""
+        return self.predict_batch([thread], max_input_tokens)[0]
+
+    @torch.inference_mode()
+    def predict_batch(self, threads: Sequence[Source], max_input_tokens: int | None = None) -> list[Prediction]:
+        if is_stock(self.model.config):
+            raise InputError(f"{self.folder}: a stock baseline has no auxiliary heads")
+        encodings = [self.processor.encode(thread, False, max_input_tokens=max_input_tokens) for thread in threads]
+        inputs = self.processor.pad(encodings).to(self.model.device)
+        encoded = self.model.get_encoder()(**inputs)
+        sequences = self.model.generate(**inputs, encoder_outputs=encoded)
+        predictions = []
+        for row, draft in enumerate(self._drafts(encodings, sequences, None, False)):
+            read, _, _ = self.processor.encode_target(draft.meta_review)  # as the head was given a text in training
+            output = self.model(
+                document_lengths=inputs["document_lengths"][row : row + 1],
+                encoder_outputs=(encoded[0][row : row + 1, : encodings[row].length],),
+                decoder_input_ids=torch.tensor([read], device=self.model.device),
+                use_cache=False,
+            )
+            acceptance = float(output.acceptance_logits[0].softmax(dim=0)[1])
+            predictions.append(Prediction(_documents(encodings[row].thread, output), acceptance, draft))
+        return predictions
+
+    def _drafts(
+        self, encodings: list[Encoding], sequences: torch.Tensor, decision: str | None, headers: bool
+    ) -> list[Draft]:
+        texts = self.processor.batch_decode(sequences.tolist(), skip_special_tokens=True)
         ended = (sequences[:, 1:] == self.model.config.eos_token_id).any(dim=1).tolist()  # it also starts the decoder
-        return [
-            Draft(encoding.thread.paper_id, text, decision, encoding.cuts, unfinished=not end)
-            for encoding, text, end in zip(encodings, texts, ended, strict=True)
-        ]
+        drafts = []
+        for encoding, text, end in zip(encodings, texts, ended, strict=True):
+            paper_id, saw_ratings = encoding.thread.paper_id, headers and self.processor.headers
+            seen = None if self._trained_on is None else split_id(paper_id)[2] in self._trained_on
+            drafts.append(Draft(paper_id, text, decision, encoding.cuts, not end, saw_ratings, seen))
+        return drafts
+
+
+def _documents(thread: Thread, output: Any) -> list[DocumentPrediction]:
+    def on(scale: Scale, unit: float) -> float:
+        return scale.low + unit * (scale.high - scale.low)
+
+    types = output.type_logits[0].argmax(dim=-1).tolist()
+    predicted = zip(thread.documents, types, output.ratings[0].tolist(), output.confidences[0].tolist(), strict=False)
+    return [
+        DocumentPrediction(document.id, DOCUMENT_TYPES[kind], None, None)
+        if document.type != "official_review" and not document.is_rated_review
+        else DocumentPrediction(
+            document.id, DOCUMENT_TYPES[kind], on(thread.rating_scale, rating), on(thread.confidence_scale, confidence)
+        )
+        for document, kind, rating, confidence in predicted
+    ]

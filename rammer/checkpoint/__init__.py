@@ -2,4 +2,19 @@
 
 from pathlib import Path
 
+from rammer.readers.venues import split_id
+
 DEFAULT = Path(__file__).parent / "default"
+ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+RECIPE, TRAINING_IDS, SCORES, PROVENANCE = "recipe.json", "training_ids.txt", "scores.json", "provenance.json"
+OWN = (
+    *(ADAPTER_CONFIG, "*.safetensors", "*.safetensors.index.json", "*_rammer.py"),
+    *(RECIPE, TRAINING_IDS, SCORES, PROVENANCE),
+)
+
+
+def trained_on(folder: Path) -> frozenset[str] | None:
+    """The forum ids that a checkpoint was trained on, or None if it does not say."""
+    if not (folder / TRAINING_IDS).is_file():
+        return None
+    return frozenset(split_id(line)[2] for line in (folder / TRAINING_IDS).read_text(encoding="utf-8").splitlines())

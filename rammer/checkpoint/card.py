@@ -10,8 +10,7 @@ from typing import Any
 from huggingface_hub import ModelCard
 
 from rammer.bundled import EXAMPLE, MODEL_CARD, bundled
-from rammer.checkpoint import DEFAULT
-from rammer.checkpoint.store import RECIPE, TRAINING_IDS
+from rammer.checkpoint import DEFAULT, RECIPE, TRAINING_IDS
 from rammer.readers.venues import split_id
 from rammer.report.markdown import escape
 

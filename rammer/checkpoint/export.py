@@ -7,17 +7,22 @@ from pathlib import Path
 
 from pipeline_rammer import RammerPipeline
 from rammer import atomic, hub
+from rammer.checkpoint import OWN, PROVENANCE, RECIPE, SCORES, TRAINING_IDS
 from rammer.checkpoint.card import model_card, with_widget
 from rammer.checkpoint.load import load_model, locate
-from rammer.checkpoint.store import OWN, RECIPE, SCORES, TRAINING_IDS
+from rammer.errors import InputError
+from rammer.training.stock import is_stock
 
 REMOTE_CODE = (
     "attention_rammer",
+    "cache_rammer",
     "claims_rammer",
     "configuration_rammer",
     "decoding_rammer",
     "encoder_rammer",
     "heads_rammer",
+    "kernel_rammer",
+    "layout_rammer",
     "modeling_rammer",
     "pipeline_rammer",
     "processing_rammer",
@@ -44,6 +49,8 @@ def export(target: Path, checkpoint: str | Path | None = None) -> None:
     source = locate(checkpoint)
     with atomic.replacing_folder(target, "a Rammer export", _is_export, OWN) as folder:
         model, processor = load_model(source)
+        if is_stock(model.config):
+            raise InputError(f"{source}: a stock baseline needs no export; transformers or peft load it as it is")
         model.config.auto_map = AUTO_MAP
         model.config.custom_pipelines = PIPELINES
         processor.auto_map = {"AutoProcessor": AUTO_MAP["AutoProcessor"]}
@@ -51,7 +58,7 @@ def export(target: Path, checkpoint: str | Path | None = None) -> None:
         processor.save_pretrained(folder)
         for name in REMOTE_CODE:
             shutil.copyfile(str(importlib.import_module(name).__file__), folder / f"{name}.py")
-        for name in (RECIPE, TRAINING_IDS, SCORES):
+        for name in (RECIPE, TRAINING_IDS, SCORES, PROVENANCE):
             if (source / name).is_file():
                 shutil.copyfile(source / name, folder / name)
         shutil.copyfile(Path(hub.__file__).with_name("handler.py"), folder / "handler.py")

@@ -1,20 +1,23 @@
 """A checkpoint, ready to draft with."""
 
+import hashlib
 import json
+import shutil
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import snapshot_download
-from peft import PeftModel
 from safetensors import SafetensorError
 from transformers import GenerationConfig
 
 from configuration_rammer import RammerConfig
 from modeling_rammer import RammerForConditionalGeneration
 from processing_rammer import RammerProcessor
-from rammer.checkpoint import DEFAULT
-from rammer.checkpoint.store import ADAPTER_CONFIG, ADAPTER_WEIGHTS
+from rammer.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, DEFAULT, merged
 from rammer.errors import InputError
-from rammer.training.backbone import cached_first, load_tokenizer, with_backbone_weights
+from rammer.pretrained import cached_first
+from rammer.training.backbone import load_tokenizer, with_backbone_weights
+from rammer.training.stock import SECTION, load_stock
 
 
 def locate(name: str | Path | None = None) -> Path:
@@ -29,25 +32,54 @@ def locate(name: str | Path | None = None) -> Path:
     return folder
 
 
-def load_model(name: str | Path | None = None) -> tuple[RammerForConditionalGeneration, RammerProcessor]:
-    """The model, with any adapter merged in, and its processor. No code in the checkpoint is run."""
+def load_model(name: str | Path | None = None) -> tuple[Any, RammerProcessor]:
+    """A Rammer or a trained baseline, with any adapter merged in, and its processor. No code in it is run."""
     folder = locate(name)
+    if folder != DEFAULT or not (kept := merged.place_for(fingerprint(folder))):
+        return _load(folder)
+    if kept.exists():
+        try:
+            return _load(kept)
+        except InputError:  # damaged, and only a copy
+            shutil.rmtree(kept, ignore_errors=True)
+    model, processor = _load(folder)
+    merged.keep(kept, model, processor.tokenizer)
+    return model, processor
+
+
+def _load(folder: Path) -> tuple[Any, RammerProcessor]:
     try:
         settings = json.loads((folder / "config.json").read_bytes())
-        if settings.get("model_type") != RammerConfig.model_type:
-            raise ValueError(f"it is a {settings.get('model_type')} model; `rammer train` makes a Rammer from a BART")
-        config = RammerConfig.from_dict(settings)
-        if not (folder / ADAPTER_CONFIG).is_file():
-            model = RammerForConditionalGeneration.from_pretrained(folder, config=config)
-            return model.eval(), RammerProcessor.from_config(config, load_tokenizer(folder, config))
-        if not (folder / ADAPTER_WEIGHTS).is_file():  # peft would go looking on the Hub
+        is_rammer, is_adapter = settings.get("model_type") == RammerConfig.model_type, (folder / ADAPTER_CONFIG).is_file()
+        if not is_rammer and SECTION not in settings:
+            raise ValueError(f"it is a {settings.get('model_type')} model that `rammer train` has not trained")
+        if is_rammer and not is_adapter:
+            config = RammerConfig.from_dict(settings)
+            whole = RammerForConditionalGeneration.from_pretrained(folder, config=config)
+            return whole.eval(), RammerProcessor.from_config(config, load_tokenizer(folder, config))
+        if is_adapter and not (folder / ADAPTER_WEIGHTS).is_file():  # peft would go looking on the Hub
             raise ValueError(f"it has no {ADAPTER_WEIGHTS}")
-        backbone = json.loads((folder / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"]
-        base, processor = with_backbone_weights(backbone, config)
-        model = PeftModel.from_pretrained(base, str(folder)).merge_and_unload()
+        source = json.loads((folder / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"] if is_adapter else folder
+        if is_rammer:
+            model, processor = with_backbone_weights(source, RammerConfig.from_dict(settings))
+        else:
+            model, processor = load_stock(str(source), settings)
+        if is_adapter:
+            from peft import PeftModel  # slow to import
+
+            model = PeftModel.from_pretrained(model, str(folder)).merge_and_unload()
         model.generation_config = GenerationConfig.from_pretrained(folder)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, SafetensorError) as error:
         raise InputError(f"{folder}: cannot be loaded: {' '.join(str(error).split())}") from None
     return model.eval(), processor
+
+
+def fingerprint(folder: Path) -> str:
+    """A hash of all that decides what a checkpoint writes: its weights, config and decoding."""
+    digest = hashlib.sha256()
+    for path in sorted([*folder.glob("*.safetensors"), folder / "config.json", *folder.glob("generation_config.json")]):
+        with path.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()[:12]

@@ -11,14 +11,18 @@ from safetensors.torch import load_file, save_file
 
 from processing_rammer import RammerProcessor
 from rammer import atomic
+from rammer.checkpoint import ADAPTER_WEIGHTS, OWN, PROVENANCE, RECIPE, TRAINING_IDS
 from rammer.training.recipe import Recipe
 
-ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
-RECIPE, TRAINING_IDS, SCORES = "recipe.json", "training_ids.txt", "scores.json"
-OWN = (ADAPTER_CONFIG, "*.safetensors", "*.safetensors.index.json", "*_rammer.py", RECIPE, TRAINING_IDS, SCORES)
 
-
-def save_checkpoint(folder: Path, model: Any, processor: RammerProcessor, recipe: Recipe, ids: list[str]) -> None:
+def save_checkpoint(
+    folder: Path,
+    model: Any,
+    processor: RammerProcessor,
+    recipe: Recipe,
+    ids: list[str],
+    provenance: dict[str, Any] | None = None,
+) -> None:
     """Write a trained model with its recipe and the ids it was trained on. An adapter is stored in bf16."""
     model.config.use_cache = True  # the Trainer turns it off, which would slow any model made from this config
     with atomic.replacing_folder(
@@ -43,3 +47,5 @@ def save_checkpoint(folder: Path, model: Any, processor: RammerProcessor, recipe
         )
         (partial / RECIPE).write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
         (partial / TRAINING_IDS).write_text("".join(f"{paper_id}\n" for paper_id in sorted(ids)), encoding="utf-8")
+        if provenance:
+            (partial / PROVENANCE).write_text(json.dumps(provenance, indent=2) + "\n", encoding="utf-8")

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from rammer import __version__
-from rammer.cli import app, check, dataset, digest, draft, export, show, train
+from rammer.cli import app, check, dataset, digest, draft, export, predict, show, train
 from rammer.cli.inputs import add_commands, fail
 from rammer.errors import InputError
 
@@ -20,6 +20,7 @@ COMMANDS = {
     "app": app,
     "dataset": dataset,
     "train": train,
+    "predict": predict,
     "export": export,
 }
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from types import ModuleType
 
+from rammer import PRECISIONS
 from rammer.errors import InputError
 from rammer.readers import Audience, Reading, ReadOptions, read
 from rammer.report.terminal import counted, one_line
@@ -45,6 +46,13 @@ def add_threads(parser: argparse.ArgumentParser, keep_later: bool = True, count:
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="M", help="a checkpoint's folder or Hub id (default: the embedded one)")
+
+
+def add_device(parser: argparse.ArgumentParser, precision: bool = True) -> None:
+    parser.add_argument("--device", help="a torch device (default: cuda if there is one, otherwise cpu)")
+    if precision:
+        explained = "auto, the default, is bf16 where the hardware has it, otherwise fp32"
+        parser.add_argument("--precision", type=str.lower, choices=PRECISIONS, default="auto", help=explained)
 
 
 def positive(text: str) -> int:

@@ -7,7 +7,7 @@ from transformers import BertModel, BertTokenizer
 
 from rammer.digest.similarity import Matrix
 from rammer.errors import InputError
-from rammer.training.backbone import cached_first, not_blank
+from rammer.pretrained import cached_first, not_blank
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH = 16
