@@ -32,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
 
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    if os.path.exists("/sys/kernel/mm/transparent_hugepage"):  # torch then spends far less time in page faults
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every character

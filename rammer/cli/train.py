@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recipe", metavar="RECIPE", help="a TOML file, or a built-in recipe: default, cpu")
+    parser.add_argument("recipe", metavar="RECIPE", help="a TOML file, or a built-in recipe, such as default or paper-led")
     parser.add_argument(
         "overrides",
         nargs=argparse.REMAINDER,

@@ -2,10 +2,11 @@
 
 import random
 from collections.abc import Iterable
+from typing import Any
 
 from torch.utils.data import Dataset
 
-from processing_rammer import TrainingItem
+from processing_rammer import DataCollatorForRammer, TrainingItem
 from rammer.training.recipe import DataSettings
 from thread_rammer import Thread
 
@@ -41,3 +42,21 @@ class TrainingThreads(Dataset[TrainingItem]):
             scores=hidden >= settings.header_dropout + settings.score_dropout,
             steered=draws.random() < settings.steer_rate,
         )
+
+
+class Batches(Dataset[list[TrainingItem]]):
+    """Each item is a whole batch, so that the Trainer shuffles, shards and resumes batches of any size."""
+
+    def __init__(self, threads: TrainingThreads, batches: list[list[int]]) -> None:
+        self.threads, self.batches = threads, batches
+
+    def __len__(self) -> int:
+        return len(self.batches)
+
+    def __getitem__(self, index: int) -> list[TrainingItem]:
+        return [self.threads[member] for member in self.batches[index]]
+
+
+def ungrouped(collator: DataCollatorForRammer, features: list[Any]) -> dict[str, Any]:
+    """Collate items, or items of `Batches`."""
+    return collator([item for feature in features for item in (feature if isinstance(feature, list) else [feature])])

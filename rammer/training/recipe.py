@@ -23,17 +23,24 @@ class DataSettings:
     header_dropout: float = 0.2  # share of items without headers, which teach the encoder's three heads
     score_dropout: float = 0.1  # share of items whose headers name writers but give no scores
     steer_rate: float = 0.4  # share of items that are told the true decision
+    threads_per_step: int = 0  # in one update, on any number of devices; 0 leaves it to [trainer]
+    max_batch_tokens: int = 0  # group threads by length, into batches of at most this many tokens; 0 does not
 
 
 @dataclass(frozen=True)
 class OptimizerSettings:
     beta_learning_rate: float = 5e-3
     frozen_encoder_layers: int = 0  # counted from the input; their beta keeps its starting value
+    name: str = "adamw"  # or "adafactor"
+
+    def __post_init__(self) -> None:
+        if self.name not in ("adamw", "adafactor"):
+            raise InputError(f"`optimizer.name` must be adamw or adafactor, got {self.name!r}")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    backbone: str  # a BART checkpoint: Hub id or folder
+    backbone: str  # a Hub id or a folder
     dataset: str  # a folder written by `rammer dataset build`
     output_dir: str
     backbone_id: str = ""  # what the adapter names as its base, when `backbone` is a local copy of a Hub model
@@ -44,25 +51,42 @@ class Recipe:
     lora: dict[str, Any] = field(default_factory=dict)  # peft.LoraConfig
     trainer: dict[str, Any] = field(default_factory=dict)  # Seq2SeqTrainingArguments
     generation: dict[str, Any] = field(default_factory=dict)  # GenerationConfig
+    stock: bool = False  # train the backbone in its own class, as a baseline
+    patience: int = 0  # stop after this many evaluations without a new best, and keep the best; 0 never stops
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     """Read a recipe file, or a built-in recipe by name. An override looks like `trainer.learning_rate=1e-4`."""
-    path = Path(name) if Path(name).is_file() else RECIPES / f"{name}.toml"
-    if not path.is_file():
-        built_in = ", ".join(sorted(recipe.stem for recipe in RECIPES.glob("*.toml")))
-        raise InputError(f"{name}: no such file, and not a built-in recipe ({built_in})")
-    try:
-        with open_file(str(path)) as stream:
-            values = tomllib.loads(as_text(name, stream).read())
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise InputError(f"{name}: not valid TOML: {error}") from None
+    values = _read(name, Path(), ())
     for override in overrides:
         _apply(values, override)
     for section, settings in (("data", DataSettings), ("optimizer", OptimizerSettings)):
         values[section] = _build(settings, values.get(section, {}), f"{name}: [{section}]")
     recipe: Recipe = _build(Recipe, values, f"{name}:")
     return recipe
+
+
+def built_in() -> list[str]:
+    return sorted(recipe.stem for recipe in RECIPES.glob("*.toml"))
+
+
+def _read(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    """A file's values, on top of those of the recipe that it `extends`: a file beside it, or a built-in one."""
+    path = folder / name if (folder / name).is_file() else RECIPES / f"{name}.toml"
+    if not path.is_file():
+        raise InputError(f"{name}: no such file, and not a built-in recipe ({', '.join(built_in())})")
+    if path.resolve() in children:
+        raise InputError(f"{name}: extends itself")
+    try:
+        with open_file(str(path)) as stream:
+            values = tomllib.loads(as_text(name, stream).read())
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise InputError(f"{name}: not valid TOML: {error}") from None
+    if "extends" not in values:
+        return values
+    base = _read(str(values.pop("extends")), path.parent, (*children, path.resolve()))
+    tables = [key for key in values if isinstance(values[key], dict) and isinstance(base.get(key), dict)]
+    return base | values | {key: base[key] | values[key] for key in tables}
 
 
 def check_keys(given: Iterable[str], known: Iterable[str], where: str) -> None:

@@ -1,27 +1,29 @@
-"""One training run: a recipe in, a checkpoint out, through the stock `Seq2SeqTrainer`."""
+"""One training run: a recipe in, a checkpoint out."""
 
-import hashlib
 import json
 import logging
-from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub.errors import StrictDataclassError
-from peft import LoraConfig
-from transformers import GenerationConfig, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback, set_seed
+from transformers import TrainerCallback, set_seed
 
-from configuration_rammer import RammerConfig
 from processing_rammer import DataCollatorForRammer, RammerProcessor, TrainingItem
-from rammer import atomic
+from rammer import atomic, batching
+from rammer.checkpoint import PROVENANCE
 from rammer.checkpoint.store import save_checkpoint
 from rammer.dataset.load import load_split
 from rammer.errors import InputError, require
 from rammer.evaluation.rouge import rouge_lsum
+from rammer.training import stock
+from rammer.training.arguments import training_arguments
 from rammer.training.backbone import from_backbone, generation_config
-from rammer.training.data import TrainingThreads, select
-from rammer.training.recipe import Recipe, check_keys
-from rammer.training.trainable import make_optimizer, make_trainable
+from rammer.training.data import Batches, TrainingThreads, select, ungrouped
+from rammer.training.folder import claim, provenance, stored_state
+from rammer.training.recipe import Recipe
+from rammer.training.trainable import make_trainable
+from rammer.training.trainer import Patience, RammerTrainer
 from thread_rammer import Thread
 
 logger = logging.getLogger(__name__)
@@ -37,60 +39,90 @@ class EpochCallback(TrainerCallback):
 
 def train(recipe: Recipe, callbacks: list[TrainerCallback] | None = None) -> Path:
     """Train, or resume where an earlier run of the same recipe stopped. Returns the finished checkpoint's folder."""
-    arguments = _arguments(recipe)
+    arguments = training_arguments(recipe)
     validation = _validation(recipe) if arguments.eval_strategy != "no" else []
     available = load_split(recipe.dataset, "train")
     threads = select(available, recipe.data, arguments.seed)
     if not threads:
         raise InputError(f"{recipe.dataset}: none of its {len(available)} training threads fits the recipe's [data]")
-    resume_from = _claim(Path(recipe.output_dir), recipe, threads)
+    step_size = arguments.train_batch_size * arguments.world_size * arguments.gradient_accumulation_steps
+    resume_from = claim(recipe, threads, step_size, write=arguments.should_save)
+    record, folder = provenance(arguments, threads, validation), Path(recipe.output_dir)
+    if arguments.should_save:
+        atomic.write_text(folder / PROVENANCE, json.dumps(record, indent=2) + "\n")
 
-    set_seed(arguments.seed)
+    model, processor = _fresh_model(recipe, arguments.seed)
+    lengths = _survey(threads, len(available), processor, recipe.data.max_input_tokens)
+    training = TrainingThreads(threads, recipe.data, arguments.seed)
+    trainer = _trainer(recipe, arguments, model, processor, training, lengths, validation)
+    for callback in callbacks or []:
+        trainer.add_callback(callback)
+    if recipe.patience and validation:
+        trainer.add_callback(patience := Patience(recipe.patience))
+        state = stored_state(resume_from) if resume_from else {}
+        if state and patience.is_spent(arguments, state["log_history"]):
+            arguments.max_steps = state["global_step"]  # it stopped early, and is finished
+    trainer.train(resume_from_checkpoint=resume_from and str(resume_from))
+
+    if trainer.is_fsdp_enabled:  # the weights are in shards, which all processes must gather
+        weights = trainer.accelerator.get_state_dict(trainer.model_wrapped)
+        if trainer.is_world_process_zero():
+            model, _ = _fresh_model(recipe, arguments.seed)
+            model.load_state_dict({name.replace("._checkpoint_wrapped_module", ""): w for name, w in weights.items()})
+    if trainer.is_world_process_zero():
+        model.generation_config = _decoding(recipe, model.config)  # validation fills in the library's defaults
+        save_checkpoint(folder / "final", model, processor, recipe, [thread.paper_id for thread in threads], record)
+    trainer.accelerator.wait_for_everyone()
+    return folder / "final"
+
+
+def _fresh_model(recipe: Recipe, seed: int) -> tuple[Any, RammerProcessor]:
+    set_seed(seed)
     try:
-        base, processor = from_backbone(recipe.backbone, **recipe.model)
-        base.generation_config = generation_config(base.config, **recipe.generation)
+        build = stock.stock_from_backbone if recipe.stock else from_backbone
+        base, processor = build(recipe.backbone, **recipe.model)
+        base.generation_config = _decoding(recipe, base.config)
         base.generation_config.validate(strict=True)
     except (ValueError, StrictDataclassError) as error:
         raise InputError(" ".join(str(error).split())) from None
-    _survey(threads, len(available), processor, recipe.data.max_input_tokens)
+    return make_trainable(base, recipe), processor
 
-    model = make_trainable(base, recipe)
-    training = TrainingThreads(threads, recipe.data, arguments.seed)
-    trainer = Seq2SeqTrainer(
+
+def _decoding(recipe: Recipe, config: Any) -> Any:
+    settings = stock.input_config(recipe.backbone, config) if recipe.stock else config
+    return generation_config(settings, **recipe.generation)
+
+
+def _trainer(
+    recipe: Recipe,
+    arguments: Any,
+    model: Any,
+    processor: RammerProcessor,
+    training: TrainingThreads,
+    lengths: list[int],
+    validation: list[Thread],
+) -> RammerTrainer:
+    budget, loss = recipe.data.max_input_tokens, None
+    # DataParallel, which one process on several GPUs uses, divides tensors and cannot divide a layout.
+    collator = DataCollatorForRammer(processor, budget, with_layout=arguments.n_gpu <= 1)
+    if recipe.stock:
+        collator = stock.StockCollator(processor, budget)
+        loss = partial(stock.stock_loss, getattr(model.config, stock.SECTION)["label_smoothing"])
+    batches = batching.by_length(lengths, recipe.data.max_batch_tokens) if recipe.data.max_batch_tokens else None
+    trainer = RammerTrainer(
         model,
         arguments,
-        data_collator=DataCollatorForRammer(processor, recipe.data.max_input_tokens),
-        train_dataset=training,
+        data_collator=partial(ungrouped, collator),
+        train_dataset=Batches(training, batches) if batches else training,
         eval_dataset=[TrainingItem(thread) for thread in validation] or None,
         compute_metrics=lambda output: _score(processor, output.predictions, validation),
-        callbacks=[EpochCallback(training), *(callbacks or [])],
-        optimizers=(make_optimizer(model, arguments, recipe.optimizer.beta_learning_rate), None),
+        compute_loss_func=loss,
+        callbacks=[EpochCallback(training)],
+        optimizer_settings=recipe.optimizer,
     )
-    trainer.train(resume_from_checkpoint=resume_from)
-
-    folder = Path(recipe.output_dir) / "final"
-    if trainer.is_world_process_zero():
-        save_checkpoint(folder, model, processor, recipe, [thread.paper_id for thread in threads])
-    return folder
-
-
-def _arguments(recipe: Recipe) -> Seq2SeqTrainingArguments:
-    for section, settings in (("model", RammerConfig), ("lora", LoraConfig), ("trainer", Seq2SeqTrainingArguments)):
-        check_keys(getattr(recipe, section), (setting.name for setting in fields(settings)), f"[{section}]")
-    check_keys(recipe.generation, vars(GenerationConfig()), "[generation]")
-    if recipe.trainer.get("label_smoothing_factor"):
-        raise InputError(
-            "`trainer.label_smoothing_factor` makes the Trainer drop the four auxiliary losses; "
-            "set `model.label_smoothing` instead"
-        )
-    if unused := sorted({"optim", "output_dir", "remove_unused_columns"} & recipe.trainer.keys()):
-        raise InputError(f"`trainer.{unused[0]}` is set by `rammer train`; for another value, use the Trainer directly")
-    usual = {"save_total_limit": 2, "predict_with_generate": True, "report_to": "none", "dataloader_pin_memory": False}
-    fixed = {"output_dir": recipe.output_dir, "remove_unused_columns": False}
-    try:
-        return Seq2SeqTrainingArguments(**usual | recipe.trainer | fixed)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"[trainer]: {error}") from None
+    if recipe.trainer.get("fsdp") and not trainer.is_fsdp_enabled:
+        raise InputError("`trainer.fsdp` needs a launch on several GPUs: accelerate does not shard on CPUs")
+    return trainer
 
 
 def _validation(recipe: Recipe) -> list[Thread]:
@@ -101,44 +133,18 @@ def _validation(recipe: Recipe) -> list[Thread]:
     return threads[: recipe.data.max_validation_threads or None]
 
 
-def _claim(folder: Path, recipe: Recipe, threads: list[Thread]) -> str | None:
-    """Mark the folder as this run's, and find the last step that was saved whole."""
-    identity = {
-        key: value for key, value in asdict(recipe).items() if key not in ("generation", "output_dir", "dataset")
-    }
-    identity["threads"] = hashlib.sha256(" ".join(thread.paper_id for thread in threads).encode()).hexdigest()
-    steps = sorted(filter(_is_whole, folder.glob("checkpoint-*")), key=lambda step: int(step.name.split("-")[1]))
-    marker = folder / "run.json"
-    if steps or (folder / "final").exists():
-        earlier = json.loads(marker.read_text(encoding="utf-8")) if marker.exists() else {}
-        if changed := [key for key in identity if identity[key] != earlier.get(key)]:
-            raise InputError(f"{folder}: holds a run that differs in {', '.join(changed)}; set another output_dir")
-    folder.mkdir(parents=True, exist_ok=True)
-    atomic.write_text(marker, json.dumps(identity, indent=2))
-    if not steps:
-        return None
-    logger.info("resuming from %s", steps[-1])
-    return str(steps[-1])
-
-
-def _is_whole(step: Path) -> bool:
-    try:  # the Trainer writes this file last
-        return bool(json.loads((step / "trainer_state.json").read_text(encoding="utf-8")))
-    except (OSError, ValueError):
-        return False
-
-
-def _survey(threads: list[Thread], available: int, processor: RammerProcessor, budget: int) -> None:
-    """Encode everything once, so that a bad thread fails now rather than hours in, and say what is cut."""
+def _survey(threads: list[Thread], available: int, processor: RammerProcessor, budget: int) -> list[int]:
+    """Each thread's tokens. Encoding all at once makes a bad thread fail now rather than hours in."""
     try:
-        inputs = sum(bool(processor.encode(thread, max_input_tokens=budget).cuts) for thread in threads)
+        sizes = [(e.length, bool(e.cuts)) for e in (processor.encode(t, max_input_tokens=budget) for t in threads)]
     except ValueError as error:
         raise InputError(f"{error}; raise data.max_input_tokens") from None
     targets = sum(processor.encode_target(thread.meta_review)[2] for thread in threads)
     logger.info(
-        f"training on {len(threads)} of {available} threads; {inputs} are cut to {budget} tokens, "
-        f"and {targets} meta-reviews to {processor.max_target_tokens}"
+        f"training on {len(threads)} of {available} threads; {sum(cut for _, cut in sizes)} are cut to {budget} "
+        f"tokens, and {targets} meta-reviews to {processor.max_target_tokens}"
     )
+    return [length for length, _ in sizes]
 
 
 def _score(processor: RammerProcessor, predictions: Any, threads: list[Thread]) -> dict[str, float]:

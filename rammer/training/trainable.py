@@ -6,14 +6,13 @@ from typing import Any
 import torch
 from peft import LoraConfig, get_peft_model
 from torch import nn
-from transformers import Seq2SeqTrainingArguments
+from transformers import Adafactor, Seq2SeqTrainingArguments
 
-from modeling_rammer import RammerForConditionalGeneration
 from rammer.errors import InputError
 from rammer.training.recipe import Recipe
 
 
-def make_trainable(model: RammerForConditionalGeneration, recipe: Recipe) -> Any:
+def make_trainable(model: Any, recipe: Recipe) -> Any:
     """The model itself, or with LoRA on its linear layers and beta, heads and layer norms trained whole."""
     frozen_layers = recipe.optimizer.frozen_encoder_layers
     if not 0 <= frozen_layers <= model.config.encoder_layers:
@@ -22,24 +21,29 @@ def make_trainable(model: RammerForConditionalGeneration, recipe: Recipe) -> Any
         )
 
     def frozen(name: str) -> bool:
-        if layer := re.match(r"model\.encoder\.layers\.(\d+)", name):
+        if layer := re.match(r"(?:model|led)\.encoder\.layers\.(\d+)", name):
             return int(layer[1]) < frozen_layers
-        return frozen_layers > 0 and name.startswith(("model.encoder.", "model.shared"))
+        return frozen_layers > 0 and bool(re.match(r"(model|led)\.(encoder\.|shared)", name))
 
     if not recipe.use_lora:
         for name, parameter in model.named_parameters():
-            parameter.requires_grad_(not frozen(name))
+            is_fixed = "Sinusoidal" in type(model.get_submodule(name.rpartition(".")[0])).__name__
+            parameter.requires_grad_(not (frozen(name) or is_fixed))
         return model
 
-    modules = [(name, m) for name, m in model.named_modules() if name.startswith("model.") and not frozen(name)]
+    inner = ("model.", "led.")
+    modules = [(name, m) for name, m in model.named_modules() if name.startswith(inner) and not frozen(name)]
     whole = [name for name, m in modules if isinstance(m, nn.LayerNorm) or name.endswith("relation_weights")]
     linear = [name for name, m in modules if isinstance(m, nn.Linear)]
-    adapter = LoraConfig(**{"target_modules": linear, "modules_to_save": ["heads", *whole], **recipe.lora})
+    heads = ["heads"] if hasattr(model, "heads") else []
+    adapter = LoraConfig(**{"target_modules": linear, "modules_to_save": [*heads, *whole], **recipe.lora})
     return get_peft_model(model, adapter)
 
 
-def make_optimizer(model: nn.Module, arguments: Seq2SeqTrainingArguments, beta_rate: float) -> torch.optim.Optimizer:
-    """AdamW. Beta, a few numbers that must travel far, has its own rate; only matrices decay."""
+def make_optimizer(
+    model: nn.Module, arguments: Seq2SeqTrainingArguments, beta_rate: float, kind: str = "adamw"
+) -> torch.optim.Optimizer:
+    """AdamW or Adafactor. Beta, a few numbers that must travel far, has its own rate; only matrices decay."""
     trained = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
     betas = [trained.pop(name) for name in list(trained) if name.endswith(".beta")]
     groups: list[dict[str, Any]] = [
@@ -47,5 +51,10 @@ def make_optimizer(model: nn.Module, arguments: Seq2SeqTrainingArguments, beta_r
         {"params": [p for p in trained.values() if p.ndim <= 1]},
         {"params": betas, "lr": beta_rate},
     ]
+    if kind == "adafactor":
+        optimizer: torch.optim.Optimizer = Adafactor(
+            groups, arguments.learning_rate, scale_parameter=False, relative_step=False
+        )
+        return optimizer
     moments = (arguments.adam_beta1, arguments.adam_beta2)
     return torch.optim.AdamW(groups, arguments.learning_rate, moments, arguments.adam_epsilon, weight_decay=0)
