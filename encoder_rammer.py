@@ -120,7 +120,9 @@ class PackedEncoder(nn.Module):
         places = layout.on(device, ("tokens", width), lambda: found)
 
         def unpack(states: Tensor) -> Any:
-            return states.new_zeros(rows * width, states.shape[-1]).index_copy(0, places, states[0]).view(rows, width, -1)
+            return (
+                states.new_zeros(rows * width, states.shape[-1]).index_copy(0, places, states[0]).view(rows, width, -1)
+            )
 
         packed = given.flatten(0, 1).index_select(0, places)[None]
         tokens = self.embed_tokens(packed) * getattr(self, "embed_scale", 1) if inputs_embeds is None else packed
@@ -183,6 +185,7 @@ class WindowedEncoder(LEDEncoder):
     """LED without RSAttn: its own sliding window, with global attention at the first token of each document."""
 
     config: RammerConfig
+    _supports_sdpa = True  # it ignores that setting, which the decoder shares
 
     def forward(
         self,

@@ -34,11 +34,15 @@ class Tiling(NamedTuple):
 
 
 TILINGS = {"forward": Tiling(64, 64, 4, 3), "dq": Tiling(64, 32, 4, 3), "dkv": Tiling(64, 32, 4, 3)}
-WIDE_TILING = Tiling(32, 32, 4, 2)  # for rows of more than 256 bytes, to fit the shared memory of smaller GPUs
+WIDE_TILING = Tiling(32, 32, 4, 2)  # for fp32 and larger heads, to fit the registers and memory of smaller GPUs
+
+
+def tiling_for(name: str, size: int, dtype: torch.dtype) -> Tiling:
+    return TILINGS[name] if size * dtype.itemsize <= 128 else WIDE_TILING
 
 
 @triton.jit
-def _own_tile(tiles: Any, OWN: tl.constexpr) -> Any:
+def _own_tile(tiles: tl.tensor, OWN: tl.constexpr) -> tl.tuple:
     """This program's tokens, which of them exist, and its range in the list of pairs."""
     tile = tiles + 4 * tl.program_id(0)
     tokens = tl.load(tile) + tl.arange(0, OWN)
@@ -46,14 +50,14 @@ def _own_tile(tiles: Any, OWN: tl.constexpr) -> Any:
 
 
 @triton.jit
-def _places(tokens: Any, real: Any, HEADS: tl.constexpr, SIZE: tl.constexpr) -> Any:
+def _places(tokens: tl.tensor, real: tl.tensor, HEADS: tl.constexpr, SIZE: tl.constexpr) -> tl.tuple:
     """Offsets of this program's head in a contiguous [tokens, heads, size] tensor, and their mask."""
     rows = tokens * (HEADS * SIZE) + tl.program_id(1) * SIZE
     return rows[:, None] + tl.arange(0, SIZE)[None, :], real[:, None]
 
 
 @triton.jit
-def _dropout(seed: Any, queries: Any, keys: Any, p: Any) -> Any:
+def _dropout(seed: tl.tensor, queries: tl.tensor, keys: tl.tensor, p: tl.tensor) -> tl.tensor:
     """0 or 1 / (1 - p) for each pair of tokens, the same in every pass."""
     zero = 0 * (queries + keys)
     bits, _, _, _ = tl.philox(seed, queries + zero, keys + zero, tl.program_id(1) + zero, zero)
@@ -62,8 +66,8 @@ def _dropout(seed: Any, queries: Any, keys: Any, p: Any) -> Any:
 
 @triton.jit(do_not_specialize=["seed", "pair_count"])
 def _forward(
-    Q: Any, K: Any, V: Any, W: Any, Out: Any, Lse: Any,
-    tiles: Any, pairs: Any, pair_count: Any, scale: Any, p: Any, seed: Any,
+    Q: tl.tensor, K: tl.tensor, V: tl.tensor, W: tl.tensor, Out: tl.tensor, Lse: tl.tensor,
+    tiles: tl.tensor, pairs: tl.tensor, pair_count: tl.tensor, scale: tl.tensor, p: tl.tensor, seed: tl.tensor,
     HEADS: tl.constexpr, SIZE: tl.constexpr, OWN: tl.constexpr, STEP: tl.constexpr,
     DROPS: tl.constexpr, PRECISION: tl.constexpr,
 ) -> None:  # fmt: skip
@@ -95,8 +99,9 @@ def _forward(
 
 @triton.jit(do_not_specialize=["seed", "pair_count"])
 def _backward_queries(
-    Q: Any, K: Any, V: Any, W: Any, Out: Any, Lse: Any, dOut: Any, Delta: Any, dQ: Any, dW: Any,
-    tiles: Any, pairs: Any, pair_count: Any, scale: Any, p: Any, seed: Any,
+    Q: tl.tensor, K: tl.tensor, V: tl.tensor, W: tl.tensor, Out: tl.tensor, Lse: tl.tensor,
+    dOut: tl.tensor, Delta: tl.tensor, dQ: tl.tensor, dW: tl.tensor,
+    tiles: tl.tensor, pairs: tl.tensor, pair_count: tl.tensor, scale: tl.tensor, p: tl.tensor, seed: tl.tensor,
     HEADS: tl.constexpr, SIZE: tl.constexpr, OWN: tl.constexpr, STEP: tl.constexpr,
     DROPS: tl.constexpr, PRECISION: tl.constexpr,
 ) -> None:  # fmt: skip
@@ -131,8 +136,9 @@ def _backward_queries(
 
 @triton.jit(do_not_specialize=["seed", "pair_count"])
 def _backward_keys(
-    Q: Any, K: Any, V: Any, W: Any, Lse: Any, dOut: Any, Delta: Any, dK: Any, dV: Any,
-    tiles: Any, pairs: Any, pair_count: Any, scale: Any, p: Any, seed: Any,
+    Q: tl.tensor, K: tl.tensor, V: tl.tensor, W: tl.tensor, Lse: tl.tensor,
+    dOut: tl.tensor, Delta: tl.tensor, dK: tl.tensor, dV: tl.tensor,
+    tiles: tl.tensor, pairs: tl.tensor, pair_count: tl.tensor, scale: tl.tensor, p: tl.tensor, seed: tl.tensor,
     HEADS: tl.constexpr, SIZE: tl.constexpr, OWN: tl.constexpr, STEP: tl.constexpr,
     DROPS: tl.constexpr, PRECISION: tl.constexpr,
 ) -> None:  # fmt: skip
@@ -186,14 +192,15 @@ def _tile_table(layout: Layout, transposed: bool, size: int) -> Tensor:
 def _launch(kernel: Any, name: str, tensors: list[Tensor], layout: Layout, scale: float, p: float, seed: int) -> None:
     query, transposed = tensors[0], name == "dkv"
     _, heads, size = query.shape
-    tiling = TILINGS[name] if size * query.element_size() <= 256 else WIDE_TILING
+    tiling = tiling_for(name, size, query.dtype)
     device = query.device
     tiles = layout.on(device, ("tiles", transposed, tiling.OWN), lambda: _tile_table(layout, transposed, tiling.OWN))
     pairs = layout.on(device, ("pair table", transposed), lambda: _pair_table(layout, transposed))
     exact = query.dtype == torch.float32 and torch.backends.cuda.matmul.fp32_precision != "tf32"
     settings = {"HEADS": heads, "SIZE": size, "DROPS": p > 0, "PRECISION": "ieee" if exact else "tf32"}
+    settings |= {"enable_fp_fusion": True, **tiling._asdict()}
     with torch.cuda.device(device) if query.is_cuda else nullcontext():
-        kernel[len(tiles), heads](*tensors, tiles, pairs, len(pairs), scale, p, seed, **settings, **tiling._asdict())
+        kernel[len(tiles), heads](*tensors, tiles, pairs, len(pairs), scale, p, seed, **settings)
 
 
 class _Attention(torch.autograd.Function):

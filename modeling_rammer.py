@@ -1,4 +1,4 @@
-"""Rammer (Li, Hovy and Lau, 2023): a pretrained backbone with relation-aware sparse attention and four auxiliary tasks."""
+"""Rammer (Li, Hovy and Lau, 2023): a backbone with relation-aware sparse attention and four auxiliary tasks."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -185,7 +185,9 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
             kwargs |= sparing_the_prefix(kwargs, self.generation_config)
         return super().generate(input_ids, *args, encoder_outputs=placeholder, shared_memory=memory, **kwargs)
 
-    def _prepare_cache_for_generation(self, generation_config: Any, model_kwargs: Any, *args: Any, **kwargs: Any) -> Any:
+    def _prepare_cache_for_generation(
+        self, generation_config: Any, model_kwargs: Any, *args: Any, **kwargs: Any
+    ) -> Any:
         result = super()._prepare_cache_for_generation(generation_config, model_kwargs, *args, **kwargs)
         capacity = min(generation_config.max_length, self.config.max_position_embeddings)
         preallocate(model_kwargs.get("cache", model_kwargs.get("past_key_values")), capacity)  # its new and old name

@@ -7,7 +7,6 @@ Drafts are appended to the file as they are made, so a second run carries on, or
 
 import argparse
 import json
-import re
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
@@ -17,25 +16,8 @@ from tqdm import tqdm
 
 from rammer.dataset.load import load_split
 from rammer.evaluation.measures import bootstrap_interval, lead_sentences, measures
+from rammer.evaluation.plain import AGREEMENT, DISAGREEMENT, verdict
 from thread_rammer import Thread
-
-AGREEMENT = re.compile(r"reviewers (\w+ ){0,2}agree|unanimous|consensus", re.I)
-DISAGREEMENT = re.compile(
-    r"disagree|mixed|divergent|diverging|\bsplit\b|divided|differing|not unanimous|no consensus", re.I
-)
-RECOMMENDS = {
-    "acceptance": re.compile(
-        r"recommend(s|ing)? (to |an? )?accept|recommend \w+ (\w+ )?(be accepted|for (accept|publ))", re.I
-    ),
-    "rejection": re.compile(
-        r"recommend(s|ing)? (to |a )?reject|(not|n't) recommend (accept|publ)|not (\w+ )?ready for", re.I
-    ),
-}
-
-
-def verdict(text: str) -> str:
-    """What a text recommends, by its wording: "acceptance", "rejection" or "neither"."""
-    return next((name for name in ("rejection", "acceptance") if RECOMMENDS[name].search(text)), "neither")
 
 
 def saved_drafts(path: Path) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
     python -m benchmarks.truthfulness peersum runs/test-drafts.jsonl
 
-Raw drafts are kept in the file, as by benchmarks.quality. Agreement and splits are counted by that module's patterns,
+Raw drafts are kept in the file, as by benchmarks.quality. Agreement and splits are counted by the scorer's patterns,
 which the check does not use; only "wrong score" and "authors' voice" are the check's own findings.
 """
 
@@ -16,13 +16,14 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.quality import AGREEMENT, DISAGREEMENT, add_draft_arguments, raw_drafts, verdict
+from benchmarks.quality import add_draft_arguments, raw_drafts
 from claims_rammer import VERDICT, contradictions
 from rammer.composing import CheckedDraft, compose
 from rammer.composing.decision import ADVICE
 from rammer.dataset.load import load_split
 from rammer.digest import Digester
 from rammer.evaluation.measures import bootstrap_interval, measures
+from rammer.evaluation.plain import AGREEMENT, DISAGREEMENT, verdict
 from rammer.evaluation.rouge import rouge_lsum
 from sentences_rammer import split_sentences
 from thread_rammer import Thread

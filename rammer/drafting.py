@@ -33,7 +33,7 @@ class Draft:
 
 @dataclass(frozen=True)
 class DocumentPrediction:
-    """Rating and confidence are on the thread's own scales, and only for official reviews, which they were learnt on."""
+    """Rating and confidence are on the thread's own scales, and are given only for official reviews."""
 
     review_id: str
     type: str
@@ -66,6 +66,14 @@ class Drafter:
         self.model, self.processor = load_model(self.folder)
         self._trained_on = trained_on(self.folder)
         devices.place(self.model, self.device, self.precision)
+
+    @property
+    def beta(self) -> torch.Tensor:
+        """[layers, heads, 7], in the order of `RELATIONS`."""
+        found = [weight.detach() for name, weight in self.model.named_parameters() if name.endswith(".beta")]
+        if not found:
+            raise InputError(f"{self.folder}: has no RSAttn, and so no beta")
+        return torch.stack(found).float().cpu()
 
     def draft(self, thread: Source, decision: str | None = None, max_input_tokens: int | None = None) -> Draft:
         """Draft for a Thread or a PeerSum record. `decision` is "accept" or "reject"."""

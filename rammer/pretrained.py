@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from transformers import AutoTokenizer
 from transformers.utils import logging
 
 from rammer.errors import InputError
@@ -43,3 +44,15 @@ def quiet() -> Iterator[None]:
         yield
     finally:
         logging.set_verbosity(verbosity)
+
+
+def load_scorer(kind: Any, name: str, device: Any, **settings: Any) -> tuple[Any, Any]:
+    """A metric's model, through the Auto class `kind`, in fp32, and a tokenizer that takes control tokens for text."""
+    with quiet():
+        model = cached_first(kind.from_pretrained, name, dtype="float32", trust_remote_code=False, **settings)
+
+    def load_tokenizer(name: str, **kwargs: Any) -> Any:
+        tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, trust_remote_code=False, **kwargs)
+        return not_blank(tokenizer, model.config.vocab_size)
+
+    return model.to(device).eval(), cached_first(load_tokenizer, name)

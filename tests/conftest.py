@@ -9,6 +9,17 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+if not shutil.which("nvidia-smi"):
+    os.environ.setdefault("TRITON_INTERPRET", "1")  # Triton reads it when it is first imported
+
+
+@pytest.fixture(scope="session", autouse=True)
+def the_same_on_every_machine():
+    """No test touches the user's merged model, and "auto" precision is fp32 whatever the processor."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAMMER_MERGED_CACHE", "0")
+        patch.setattr("torch.cpu.get_capabilities", dict, raising=False)
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +63,28 @@ def backbone(tmp_path_factory):
     BartForConditionalGeneration(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def backbones(backbone, tmp_path_factory):
+    """A tiny random checkpoint of each family, by the name that ends its recipes."""
+    from tiny_models import write_backbones
+
+    return {"bart": backbone, **write_backbones(backbone, tmp_path_factory.mktemp("backbones"))}
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    from invented import forum, write_lines
+
+    from rammer.dataset.build import build
+
+    folder = tmp_path_factory.mktemp("dataset")
+    forums = [forum(f"forum-{n:03}", (n % 10 + 1, 5, 6)[: 2 + n % 2], meta_review=f"Verdict {n}.") for n in range(60)]
+    for n, notes in enumerate(forums):
+        notes[-1]["content"]["decision"] = "Accept" if n % 10 > 5 else "Reject"
+    build([write_lines(folder / "dump.jsonl", forums)], folder / "peersum")
+    return folder / "peersum"
 
 
 @pytest.fixture

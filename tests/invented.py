@@ -85,3 +85,18 @@ NASTY = (
     'The baseline is missing <script>document.title = "ran"</script> <img src="http://127.0.0.1:9/a.png"> '
     "![x](http://127.0.0.1:9/b.png) [link](http://127.0.0.1:9/c) \x1b[2J $\\text{<img src=x>}$ {{7*7}} ${7*7}."
 )
+
+
+def layout_of(forest, lengths):
+    import torch
+
+    from layout_rammer import Layout
+    from thread_rammer import relation_matrices
+
+    width = max(map(len, forest))
+    relations = torch.zeros(len(forest), 7, width, width, dtype=torch.bool)
+    sizes = torch.zeros(len(forest), width, dtype=torch.long)
+    for row, parents in enumerate(forest):
+        relations[row, :, : len(parents), : len(parents)] = torch.tensor(relation_matrices(parents))
+        sizes[row, : len(parents)] = lengths(len(parents))
+    return Layout(sizes, relations)

@@ -2,22 +2,11 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from invented import trees
+from invented import layout_of, trees
 
 import attention_rammer
-from attention_rammer import Layout, blockwise_attention, reference_attention
+from attention_rammer import blockwise_attention, reference_attention
 from encoder_rammer import RelationWeights
-from thread_rammer import relation_matrices
-
-
-def layout_of(forest, lengths):
-    width = max(map(len, forest))
-    relations = torch.zeros(len(forest), 7, width, width, dtype=torch.bool)
-    sizes = torch.zeros(len(forest), width, dtype=torch.long)
-    for row, parents in enumerate(forest):
-        relations[row, :, : len(parents), : len(parents)] = torch.tensor(relation_matrices(parents))
-        sizes[row, : len(parents)] = lengths(len(parents))
-    return Layout(sizes, relations)
 
 
 @given(st.lists(trees(7), min_size=1, max_size=3), st.integers(0, 1000))

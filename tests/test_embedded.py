@@ -15,7 +15,7 @@ from rammer.drafting import Drafter
 from rammer.errors import InputError
 from rammer.evaluation.measures import copied
 from rammer.readers import read_threads
-from rammer.training.recipe import load_recipe
+from rammer.training.recipe import DataSettings, OptimizerSettings, load_recipe
 
 
 def test_it_drafts_the_example():
@@ -39,7 +39,7 @@ def test_it_is_small_and_is_what_the_cpu_recipe_gives():
     stored, recipe = json.loads((DEFAULT / "recipe.json").read_text()), load_recipe("cpu")
     for section in ("backbone", "model", "lora", "trainer", "generation"):
         assert stored[section] == getattr(recipe, section)
-    assert (stored["data"], stored["optimizer"]) == (vars(recipe.data), vars(recipe.optimizer))
+    assert (DataSettings(**stored["data"]), OptimizerSettings(**stored["optimizer"])) == (recipe.data, recipe.optimizer)
     assert json.loads((DEFAULT / "generation_config.json").read_text()).items() >= recipe.generation.items()
 
 

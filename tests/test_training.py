@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 import torch
-from invented import forum, record, review, write_lines
+from invented import record, review, write_lines
 from safetensors.torch import load_file
+from tiny_models import TINY
 from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
 from processing_rammer import DataCollatorForRammer, TrainingItem
@@ -12,7 +13,7 @@ from rammer.dataset.build import build
 from rammer.drafting import Drafter
 from rammer.errors import InputError
 from rammer.training.backbone import from_backbone
-from rammer.training.recipe import RECIPES, load_recipe
+from rammer.training.recipe import load_recipe
 from rammer.training.run import train
 from rammer.training.trainable import make_trainable
 from record_rammer import from_record
@@ -62,21 +63,13 @@ def test_label_smoothing_factor_is_refused_with_the_reason(backbone, tmp_path):
 
 
 @pytest.fixture
-def overrides(backbone, tmp_path):
-    forums = [{"notes": forum(f"forum-{n:03}", (n % 10 + 1, 5), meta_review=f"Verdict {n}.")} for n in range(60)]
-    build([write_lines(tmp_path / "dump.jsonl", forums)], tmp_path / "peersum")
-    return [
-        f"backbone={backbone}",
-        f"dataset={tmp_path / 'peersum'}",
-        f"output_dir={tmp_path / 'run'}",
-        *("data.min_target_words=0", "data.max_target_words=0", "data.max_threads=8", "trainer.use_cpu=true"),
-        *("optimizer.frozen_encoder_layers=1", "trainer.bf16=false", "trainer.warmup_steps=0"),
-        *("generation.min_new_tokens=3", "generation.max_new_tokens=20"),
-    ]
+def overrides(backbone, dataset, tmp_path):
+    places = [f"backbone={backbone}", f"dataset={dataset}", f"output_dir={tmp_path / 'run'}"]
+    return [*places, *TINY, "generation.max_new_tokens=20"]
 
 
-@pytest.mark.parametrize("name", [path.stem for path in RECIPES.glob("*.toml")])
-def test_each_recipe_trains_evaluates_and_drafts(rammer, overrides, tmp_path, name):
+@pytest.mark.parametrize("name", ["cpu", "default"])
+def test_an_adapter_recipe_trains_evaluates_and_drafts(rammer, overrides, tmp_path, name):
     status, out, err = rammer("train", name, *overrides, "trainer.eval_strategy=epoch")
     assert (status, out) == (0, f"{tmp_path / 'run' / 'final'}\n"), err
     assert json.loads((tmp_path / "run" / "final" / "config.json").read_text())["use_cache"]
@@ -105,7 +98,12 @@ def test_a_tiny_model_overfits_is_reloaded_and_generates_its_targets(overrides, 
         for n, (text, target) in enumerate(targets.items())
     ]
     build([write_lines(tmp_path / "two.jsonl", records)], tmp_path / "peersum")
-    settings = ["trainer.num_train_epochs=120", "trainer.learning_rate=6e-3", "trainer.save_strategy=no"]
+    settings = [
+        f"dataset={tmp_path / 'peersum'}",
+        "trainer.num_train_epochs=120",
+        "trainer.learning_rate=6e-3",
+        "trainer.save_strategy=no",
+    ]
     settings += ["trainer.gradient_accumulation_steps=1", "optimizer.frozen_encoder_layers=0", f"use_lora={lora}"]
     drafter = Drafter(train(load_recipe("default", [*overrides, *settings, "generation.no_repeat_ngram_size=0"])))
     for decision in (None, "reject"):
@@ -154,6 +152,8 @@ def test_a_killed_run_resumes_to_the_same_weights(overrides, tmp_path, caplog):
         ("data.max_input_tokens=5", "raise data.max_input_tokens"),
         ("data.min_target_words=900", "none of its"),
         ("trainer.optim=sgd", "use the Trainer directly"),
+        ("optimizer.name=sgd", "adamw or adafactor"),
+        ("data.threads_per_step=x", "must be of type int"),
         ("oops", "an override looks like"),
     ],
 )

@@ -46,7 +46,7 @@ class Desk:
     def drafter(self) -> "Drafter":
         from rammer.drafting import Drafter
 
-        return Drafter(self.model)
+        return Drafter(self.model, precision="auto")
 
     def read(self, pasted: str, dropped: str, scale: str) -> tuple[list[Reading], list[str]]:
         """`dropped` is JSON from the page: [name, base64] for each file. Returns the readings and the errors."""

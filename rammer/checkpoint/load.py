@@ -50,7 +50,8 @@ def load_model(name: str | Path | None = None) -> tuple[Any, RammerProcessor]:
 def _load(folder: Path) -> tuple[Any, RammerProcessor]:
     try:
         settings = json.loads((folder / "config.json").read_bytes())
-        is_rammer, is_adapter = settings.get("model_type") == RammerConfig.model_type, (folder / ADAPTER_CONFIG).is_file()
+        is_rammer = settings.get("model_type") == RammerConfig.model_type
+        is_adapter = (folder / ADAPTER_CONFIG).is_file()
         if not is_rammer and SECTION not in settings:
             raise ValueError(f"it is a {settings.get('model_type')} model that `rammer train` has not trained")
         if is_rammer and not is_adapter:

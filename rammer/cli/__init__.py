@@ -8,7 +8,21 @@ import sys
 from collections.abc import Sequence
 
 from rammer import __version__
-from rammer.cli import app, check, dataset, digest, draft, export, predict, show, train
+from rammer.cli import (
+    app,
+    check,
+    classifier,
+    dataset,
+    digest,
+    draft,
+    evaluate,
+    experiment,
+    export,
+    inspect,
+    predict,
+    show,
+    train,
+)
 from rammer.cli.inputs import add_commands, fail
 from rammer.errors import InputError
 
@@ -21,19 +35,32 @@ COMMANDS = {
     "dataset": dataset,
     "train": train,
     "predict": predict,
+    "evaluate": evaluate,
+    "experiment": experiment,
+    "classifier": classifier,
+    "inspect": inspect,
     "export": export,
 }
+
+
+def use_huge_pages() -> None:
+    """On Linux, torch then spends far less time in page faults. It must be said before its first tensor."""
+    if os.path.exists("/sys/kernel/mm/transparent_hugepage"):
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="rammer", description="Turn a peer-review discussion into a meta-review.")
     parser.add_argument("--version", action="version", version=f"rammer {__version__}")
     add_commands(parser, COMMANDS)
-    arguments = parser.parse_args(argv)
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and hasattr(arguments, "overrides") and all("=" in word and word[0] != "-" for word in rest):
+        arguments.overrides += rest  # argparse does not look for them after a flag
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
 
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    if os.path.exists("/sys/kernel/mm/transparent_hugepage"):  # torch then spends far less time in page faults
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    use_huge_pages()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every character

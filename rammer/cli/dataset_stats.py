@@ -21,10 +21,10 @@ def run(arguments: argparse.Namespace) -> int:
     from rammer.dataset.manifest import read_manifest
     from rammer.dataset.stats import measure, summarise
     from rammer.readers import read_threads
-    from rammer.report.plots import plot_corpus
+    from rammer.report.plots import check_name, plot_corpus
 
-    if arguments.plot and arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{arguments.plot}: a plot's name must end in .png, .svg or .pdf")
+    if arguments.plot:
+        check_name(arguments.plot)
     manifest = read_manifest(arguments.dataset)
     counts = {split: n for split, n in manifest["samples"]["all"].items() if arguments.split in (None, split)}
     if not counts:

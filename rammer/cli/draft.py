@@ -3,10 +3,11 @@
 import argparse
 import json
 import time
+from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from rammer.cli.inputs import Inputs, add_model, add_threads, positive, say, say_notices
+from rammer.cli.inputs import Inputs, add_device, add_model, add_threads, positive, say, say_notices
 from rammer.cli.reports import add_html, add_no_model, digest_of, load_digester, with_reviews, write_report
 from rammer.errors import InputError
 from rammer.report.markdown import escape
@@ -14,7 +15,7 @@ from rammer.report.terminal import one_line, safe
 from thread_rammer import Thread
 
 if TYPE_CHECKING:
-    from rammer.drafting import Drafter
+    from rammer.drafting import Draft, Drafter
 
 RAW_CAUTION = "Raw drafts are unchecked model text, and invent agreement, score changes and verdicts. "
 
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--markdown", action="store_true", help="print Markdown")
     add_html(parser)
     parser.add_argument("--max-input-tokens", type=positive, metavar="N", help="read at most N tokens (default: 16384)")
-    parser.add_argument("--device", help="a torch device (default: cuda if there is one, otherwise cpu)")
+    add_device(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -47,14 +48,14 @@ def run(arguments: argparse.Namespace) -> int:
     drafter = None if arguments.no_model else _load_drafter(arguments)
     digester = None if arguments.raw else load_digester(arguments)
     say(RAW_CAUTION * arguments.raw + POLICY)
-    papers = []
+    papers, ready = [], _in_batches(drafter, [reading.thread for reading in readings], arguments)
     for number, reading in enumerate(readings, 1):
         thread, start = reading.thread, time.monotonic()
         say(f"[{number}/{len(readings)}] {thread.paper_id}: drafting from {len(thread.documents)} documents")
         say_notices(reading)
         try:
             digest = digest_of(reading, digester) if digester else None
-            result = _generate(drafter, thread, arguments)
+            result = _generate(drafter, thread, arguments, ready.get(number - 1))
         except ValueError as error:
             inputs.fail(InputError(f"{reading.source}: {error}"))
             continue
@@ -87,14 +88,31 @@ def _load_drafter(arguments: argparse.Namespace) -> "Drafter":
     say("Loading the model")
     from rammer.drafting import Drafter
 
-    return Drafter(arguments.model, arguments.device)
+    return Drafter(arguments.model, arguments.device, arguments.precision)
 
 
-def _generate(drafter: "Drafter | None", thread: Thread, arguments: argparse.Namespace) -> dict[str, Any]:
+def _steer(arguments: argparse.Namespace) -> str | None:
+    """A checked draft takes only the account of the paper from the model, and a decision should not colour that."""
+    return arguments.decision if arguments.raw else None
+
+
+def _in_batches(drafter: "Drafter | None", threads: list[Thread], arguments: argparse.Namespace) -> dict[int, "Draft"]:
+    """On a GPU, all drafts at once, by index. A CPU gains little by it, and shows each draft as it is done."""
+    ready: dict[int, Draft] = {}
+    if drafter is not None and drafter.device.type != "cpu":
+        with suppress(ValueError):  # one by one, the thread at fault is named and the others are drafted
+            for batch in drafter.batches(threads, arguments.max_input_tokens):
+                drafts = drafter.draft_batch([threads[i] for i in batch], _steer(arguments), arguments.max_input_tokens)
+                ready |= zip(batch, drafts, strict=True)
+    return ready
+
+
+def _generate(
+    drafter: "Drafter | None", thread: Thread, arguments: argparse.Namespace, ready: "Draft | None"
+) -> dict[str, Any]:
     if drafter is None:
-        return {"paper_id": thread.paper_id, "meta_review": "", "cuts": []}
-    # A checked draft takes only the account of the paper from the model, and a decision should not colour that.
-    draft = drafter.draft(thread, arguments.decision if arguments.raw else None, arguments.max_input_tokens)
+        return {"paper_id": thread.paper_id, "meta_review": "", "cuts": [], "in_training": False}
+    draft = ready or drafter.draft(thread, _steer(arguments), arguments.max_input_tokens)
     for cut in draft.cuts:
         say(
             f"{thread.paper_id}: cut {cut.name} ({cut.review_id}) to {cut.kept:,} of {cut.total:,} tokens for the model"

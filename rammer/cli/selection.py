@@ -20,7 +20,7 @@ def add_selection(parser: argparse.ArgumentParser, split: str | None = None) -> 
 def selected_threads(arguments: argparse.Namespace) -> list[Thread]:
     """In order of forum id, which is random. Bad input is an error, since a score of the rest would mislead."""
     from rammer.dataset.load import load_split
-    from rammer.dataset.rows import forum_id, split_of
+    from rammer.dataset.rows import split_of
     from rammer.evaluation.predictions import refuse_repeats
     from rammer.readers import read_threads
 
@@ -37,6 +37,12 @@ def selected_threads(arguments: argparse.Namespace) -> list[Thread]:
     if not threads:
         raise InputError(f"{', '.join(inputs.paths)}: no threads" + (f" in the {split} split" if split else ""))
     refuse_repeats(threads)
-    if arguments.limit and arguments.limit < len(threads):
-        say(f"taking the first {arguments.limit:,} of {len(threads):,} threads")
-    return sorted(threads, key=forum_id)[: arguments.limit]
+    return first_threads(threads, arguments.limit)
+
+
+def first_threads(threads: list[Thread], limit: int | None) -> list[Thread]:
+    from rammer.dataset.rows import forum_id
+
+    if limit and limit < len(threads):
+        say(f"taking the first {limit:,} of {len(threads):,} threads")
+    return sorted(threads, key=forum_id)[:limit]

@@ -1,15 +1,22 @@
 """Train a model from a recipe. Run the same command again to resume after an interruption."""
 
 import argparse
+import os
 import sys
 from contextlib import redirect_stdout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recipe", metavar="RECIPE", help="a TOML file, or a built-in recipe, such as default or paper-led")
+    add_recipe(parser, argparse.REMAINDER)
+
+
+def add_recipe(parser: argparse.ArgumentParser, overrides: str) -> None:
+    parser.add_argument(
+        "recipe", metavar="RECIPE", help="a TOML file, or a built-in recipe, such as default or paper-led"
+    )
     parser.add_argument(
         "overrides",
-        nargs=argparse.REMAINDER,
+        nargs=overrides,
         metavar="KEY=VALUE",
         help="such as dataset=peersum, use_lora=false or trainer.learning_rate=1e-4",
     )
@@ -24,5 +31,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     with redirect_stdout(sys.stderr):  # the Trainer prints its progress
         folder = train(recipe)
-    print(folder)
+    if os.environ.get("RANK", "0") == "0":
+        print(folder)
     return 0

@@ -1,1 +1,1 @@
-"""Scoring drafts against the chairs' meta-reviews."""
+"""Scoring drafts against the chairs' meta-reviews. `scoring.evaluate` is the way in."""

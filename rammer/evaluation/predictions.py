@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,19 @@ from rammer.readers.jsonstream import JsonStream
 from thread_rammer import Thread
 
 Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    rows: Mapping[str, Row]  # by `paper_id`
+
+
+def kind_of(row: Row) -> str:
+    """What `rammer draft --json` says of a draft: "checked" has computed sentences, "steered" was told the decision."""
+    if "disclosure" in row and "sentences" in row:
+        return "checked"
+    return "steered" if "cuts" in row and row.get("decision") else "raw"
 
 
 def read_predictions(path: str | Path) -> dict[str, Row]:

@@ -1,16 +1,17 @@
-"""Plots of a corpus, drawn without a display."""
+"""Plots, drawn without a display, and those of a corpus."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from rammer.dataset.stats import NGRAMS, Sample
-from rammer.errors import require
+from rammer.errors import InputError, require
 from thread_rammer import DOCUMENT_TYPES
 
 
 def plot_corpus(samples: Sequence[Sample], path: Path) -> None:
     """Six panels in one image, in the format that the file's suffix names."""
-    figure = require("matplotlib.figure", "stats").Figure(figsize=(13, 7), layout="constrained")
+    figure = new_figure(13, 7)
     panels = figure.subplots(2, 3).flatten()
     for panel, title, values in (
         (panels[0], "Documents in a thread", [sample.types.total() for sample in samples]),
@@ -33,7 +34,20 @@ def plot_corpus(samples: Sequence[Sample], path: Path) -> None:
     panels[5].set(title="Novel n-grams in a meta-review", xlabel="%", ylabel="samples")
     for panel in panels[4:]:
         panel.legend()
+    save(figure, path)
 
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
+
+
+def new_figure(width: float, height: float) -> Any:
+    return require("matplotlib.figure", "stats").Figure(figsize=(width, height), layout="constrained")
+
+
+def save(figure: Any, path: Path) -> None:
+    path = Path(path)
     partial = path.with_name(f".partial.{path.name}")
     figure.savefig(partial, dpi=110, format=path.suffix[1:] or "png")
     partial.replace(path)

@@ -1,0 +1,23 @@
+"""The paired test between two systems."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+RESAMPLES = 10_000
+
+
+def paired_p_value(differences: Sequence[float], resamples: int = RESAMPLES, seed: int = 0) -> float:
+    """Two-sided permutation test of the mean difference by thread: each difference keeps or flips its sign.
+
+    It is exact when there are no more sign patterns than `resamples`.
+    """
+    values = np.array([value for value in differences if value], dtype=float)  # a zero is the same either way
+    is_exact = 2 ** len(values) <= resamples
+    if is_exact:
+        flips = np.arange(2 ** len(values))[:, None] >> np.arange(len(values)) & 1
+    else:
+        flips = np.random.default_rng(seed).integers(0, 2, (resamples, len(values)), dtype=np.int8)
+    sums = values.sum() - 2 * (flips @ values)
+    as_extreme = int((np.abs(sums) >= abs(values.sum()) - 1e-9 * np.abs(values).sum()).sum())
+    return as_extreme / len(sums) if is_exact else (as_extreme + 1) / (resamples + 1)

@@ -1,0 +1,52 @@
+"""An evaluation as tables: the scores of each system, then the first system against each of the others."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rammer.evaluation.metric import QUALITY, Column, Metric
+from rammer.report.tables import Table, render
+
+SAW = {True: "yes", False: "no", None: "unknown"}
+
+
+def score_tables(summary: dict[str, Any], metrics: Sequence[Metric], form: str = "text") -> str:
+    groups: dict[str, list[Column]] = {}
+    for metric in metrics:
+        columns = [column for column in metric.columns if column.key in summary["signatures"]]
+        groups.setdefault(metric.title, []).extend(columns)
+    tables = [_scores(summary, title, columns) for title, columns in groups.items() if columns]
+    compared = groups.get(QUALITY) or [column for columns in groups.values() for column in columns]
+    if len(summary["systems"]) > 1 and compared:
+        tables.append(_differences(summary, compared))
+    notes = ["In brackets: 95% bootstrap intervals.", *dict.fromkeys(summary["signatures"].values())]
+    return render(tables, [*notes, *(f"Warning: {warning}" for warning in summary["warnings"])], form)
+
+
+def _lines(summary: dict[str, Any], part: str, columns: list[Column]) -> Iterator[tuple[Any, list[str], list[str]]]:
+    for subset, count in summary["subsets"].items():
+        for system in summary["systems"]:
+            scores = system.get(part, {}).get(subset, {})
+            if any(column.key in scores for column in columns):
+                name = system["name"] + ("" if system["draft"] == "raw" else f" ({system['draft']})")
+                yield system, [f"{subset} ({count})", name], [_cell(scores.get(c.key), c.digits) for c in columns]
+
+
+def _scores(summary: dict[str, Any], title: str, columns: list[Column]) -> Table:
+    rows = [[*label, SAW[system["saw_ratings"]], *cells] for system, label, cells in _lines(summary, "scores", columns)]
+    return Table(title, ["Threads", "System", "Saw ratings", *(column.heading for column in columns)], rows)
+
+
+def _differences(summary: dict[str, Any], columns: list[Column]) -> Table:
+    rows = [[*label, *cells] for _, label, cells in _lines(summary, "first_less_this", columns)]
+    title = f"{summary['systems'][0]['name']} less each other system, with the paired test"
+    return Table(title, ["Threads", "Less", *(column.heading for column in columns)], rows)
+
+
+def _cell(score: dict[str, Any] | None, digits: int) -> str:
+    if score is None:
+        return "-"
+    low, high = (f"{end:z.{digits}f}" for end in score["interval"])
+    if "p" not in score:
+        return f"{score['mean']:z.{digits}f} ({low}, {high})"
+    p = "p<0.001" if score["p"] < 0.001 else f"p={score['p']:.3f}"
+    return f"{score['mean']:+z.{digits}f} ({low}, {high}) {p}"

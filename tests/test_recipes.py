@@ -1,0 +1,164 @@
+import json
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tiny_models import TINY
+
+from processing_rammer import DataCollatorForRammer
+from rammer.batching import by_length
+from rammer.checkpoint.load import load_model
+from rammer.errors import InputError
+from rammer.training import run
+from rammer.training.recipe import built_in, load_recipe
+from rammer.training.run import train
+
+TASKS = ("generation", "confidence", "rating", "type", "acceptance")
+CLASSES = {"bart": "Bart", "led": "LED", "primera": "LED", "pegasus": "Pegasus", "pegasus-x": "PegasusX"}
+
+
+@pytest.fixture
+def tiny_run(backbones, dataset, tmp_path):
+    def overrides(name, *more):
+        family = next(f for f in ("pegasus-x", *CLASSES) if f in load_recipe(name).backbone.lower())
+        places = [f"backbone={backbones[family]}", f"dataset={dataset}", f"output_dir={tmp_path / 'run'}"]
+        return family, [*places, *TINY, "trainer.num_train_epochs=1", "trainer.logging_steps=1", *more]
+
+    return overrides
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_every_recipe_trains_drafts_and_is_scored_by_one_command(rammer, tiny_run, tmp_path, name):
+    family, overrides = tiny_run(name)
+    status, out, err = rammer("experiment", name, "--limit", 2, "--metrics", "rouge,acc,heads", "--json", *overrides)
+    assert status == 0, err
+    recipe, scores, folder = load_recipe(name), json.loads(out), tmp_path / "run"
+    assert (scores["threads"], "rougeLsum" in scores, "type_accuracy" in scores) == (2, True, not recipe.stock)
+    assert scores["systems"][0]["saw_ratings"] == (name in ("cpu", "default"))
+
+    model, _ = load_model(folder)
+    assert type(model).__name__ == f"{CLASSES[family] if recipe.stock else 'Rammer'}ForConditionalGeneration"
+    assert model.generation_config.num_beams == recipe.generation["num_beams"]
+    record = json.loads((folder / "final" / "provenance.json").read_text())
+    assert (record["versions"]["torch"], record["seed"], record["data"]["train"]["threads"]) == (
+        torch.__version__,
+        42,
+        8,
+    )
+
+    (events,) = folder.rglob("events.out.tfevents.*")
+    logs = EventAccumulator(str(events)).Reload()
+    total = logs.Scalars("train/loss")[0].value
+    if not recipe.stock:
+        parts = [getattr(model.config, f"{t}_weight") * logs.Scalars(f"train/loss_{t}")[0].value for t in TASKS]
+        assert sum(parts) == pytest.approx(total, abs=1e-3)
+    assert 0 < total < 50
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("baseline-bart", (1024, "adafactor", 3e-5, 0, "constant", 64, 5, 1.0)),
+        ("baseline-pegasus", (1024, "adafactor", 5e-5, 0, "inverse_sqrt", 256, 8, 0.8)),
+        ("baseline-primera", (4096, "adamw", 3e-5, 500, "linear", 16, 5, 1.0)),
+        ("baseline-led", (4096, "adamw", 3e-5, 200, "linear", 32, 5, 0.8)),
+        ("baseline-pegasus-x", (4096, "adafactor", 8e-4, 0, "constant", 64, 1, 1.0)),
+        ("paper-bart", (1024, "adafactor", 5e-5, 200, "linear", 128, 5, 1.0)),
+        *(
+            (f"paper-{name}", (4096, "adafactor", 5e-5, 200, "linear", 128, 5, 1.0))
+            for name in ("led", "primera", "no-rsattn", "no-multitask")
+        ),
+    ],
+)
+def test_the_papers_recipes_are_its_table_10(name, row):
+    r = load_recipe(name)
+    schedule = (r.trainer["learning_rate"], r.trainer.get("warmup_steps", 0), r.trainer["lr_scheduler_type"])
+    decoding = (r.generation["num_beams"], r.generation["length_penalty"])
+    assert (r.data.max_input_tokens, r.optimizer.name, *schedule, r.data.threads_per_step, *decoding) == row
+    assert (r.model["max_input_tokens"], r.model["max_target_tokens"], r.generation["max_new_tokens"]) == (
+        row[0],
+        512,
+        512,
+    )
+    assert (r.use_lora, r.model["headers"], r.model["steering"], r.model["budget_rule"]) == (
+        False,
+        False,
+        False,
+        "equal",
+    )
+
+
+def test_a_baselines_update_is_the_same_however_the_batch_is_divided(tiny_run, tmp_path):
+    weights = []
+    for size in (1, 8):
+        more = [f"trainer.per_device_train_batch_size={size}", f"output_dir={tmp_path / str(size)}"]
+        folder = train(load_recipe("baseline-bart", tiny_run("baseline-bart", "data.threads_per_step=8", *more)[1]))
+        (step,) = json.loads((folder.parent / "checkpoint-1" / "trainer_state.json").read_text())["log_history"][:1]
+        weights.append((step["loss"], step["grad_norm"]))
+    assert weights[0] == pytest.approx(weights[1], rel=1e-4)
+
+
+def test_early_stopping_keeps_the_best_and_stays_stopped(tiny_run, monkeypatch, tmp_path):
+    scores = iter([1, 5, 2, 5])  # a fifth evaluation would fail
+    monkeypatch.setattr(run, "_score", lambda *arguments: {"rougeLsum": next(scores)})
+    settings = tiny_run("paper-bart", "trainer.num_train_epochs=9", "patience=2", "trainer.learning_rate=0.01")[1]
+    for _ in range(2):
+        final = load_file(train(load_recipe("paper-bart", settings)) / "model.safetensors")
+        assert sorted(step.name for step in (tmp_path / "run").glob("checkpoint-*")) == ["checkpoint-2", "checkpoint-4"]
+        torch.testing.assert_close(final, load_file(tmp_path / "run" / "checkpoint-2" / "model.safetensors"))
+
+
+def test_the_seed_decides_the_run_and_pegasus_keeps_its_sinusoids(tiny_run, tmp_path, backbones):
+    def weights(seed, folder):
+        settings = tiny_run("paper-pegasus", f"trainer.seed={seed}", f"output_dir={tmp_path / folder}")[1]
+        return load_file(train(load_recipe("paper-pegasus", settings)) / "model.safetensors")
+
+    first, again, other = weights(1, "a"), weights(1, "b"), weights(2, "c")
+    torch.testing.assert_close(first, again, atol=0, rtol=0)
+    assert [
+        torch.equal(first[key], other[key])
+        for key in ("model.decoder.layers.0.fc1.weight", "model.decoder.embed_positions.weight")
+    ] == [False, True]
+
+
+def test_batches_by_length():
+    assert by_length([5, 30, 9, 10, 4, 4], 20) == [[1], [3, 2], [0, 4, 5]]
+    assert by_length([1, 1, 1], 20, max_items=2) == [[0, 1], [2]]
+
+
+def test_a_token_budget_trains_each_thread_once_an_epoch(tiny_run, monkeypatch):
+    seen, collate = [], DataCollatorForRammer.__call__
+
+    def watched(self, items):
+        batch = collate(self, items)
+        seen.append(([item.thread.paper_id for item in items], batch["input_ids"].numel()))
+        return batch
+
+    monkeypatch.setattr(DataCollatorForRammer, "__call__", watched)
+    more = ("data.max_batch_tokens=700", "trainer.num_train_epochs=2", "trainer.activation_checkpointing=true")
+    ids = (train(load_recipe("default", tiny_run("default", *more)[1])) / "training_ids.txt").read_text().split()
+    assert sorted(paper_id for batch, _ in seen for paper_id in batch) == sorted(2 * ids)
+    assert max(tokens for _, tokens in seen) <= 700
+    assert len({len(batch) for batch, _ in seen}) > 1
+
+
+def test_a_recipe_extends_another(tmp_path):
+    (tmp_path / "base.toml").write_text('extends = "paper-led"\n[trainer]\nseed = 7\n')
+    (tmp_path / "mine.toml").write_text(
+        'extends = "base.toml"\r\n[trainer]\r\nlearning_rate = 1\r\n', encoding="utf-16"
+    )
+    trainer = load_recipe(str(tmp_path / "mine.toml")).trainer
+    assert (trainer["seed"], trainer["learning_rate"], trainer["warmup_steps"]) == (7, 1, 200)
+    (tmp_path / "base.toml").write_text('extends = "mine.toml"')
+    with pytest.raises(InputError, match="extends itself"):
+        load_recipe(str(tmp_path / "mine.toml"))
+
+
+def test_a_run_begun_before_a_setting_existed_resumes(tiny_run, tmp_path):
+    recipe = load_recipe("cpu", tiny_run("cpu")[1])
+    train(recipe)
+    marker = json.loads((tmp_path / "run" / "run.json").read_text())
+    del marker["stock"], marker["content"], marker["batch size"], marker["optimizer"]["name"]
+    (tmp_path / "run" / "run.json").write_text(json.dumps(marker))
+    assert (train(recipe) / "config.json").is_file()
