@@ -45,6 +45,7 @@ class RammerConfig(BartConfig):
     """
 
     model_type = "rammer"
+    attribute_map = BartConfig.attribute_map | {"attention_probs_dropout_prob": "attention_dropout"}  # LED's name
     keys_to_ignore_at_inference = [  # noqa: RUF012
         "cache",
         "past_key_values",

@@ -213,9 +213,10 @@ def test_the_paired_test_agrees_with_scipy():
 
 def test_the_paired_test_rejects_at_its_nominal_rate():
     rng = np.random.default_rng(0)
-    scores = rng.gamma(9, 3.4, 60)
-    null = np.array([paired_p_value(scores - rng.permutation(scores), 499, seed) for seed in range(1500)])
-    assert ((null <= 0.05).mean(), (null <= 0.5).mean()) == pytest.approx((0.05, 0.5), abs=0.02)
+    scores = rng.gamma(9, 3.4, (2, 60))  # one system's two drafts for each thread, dealt at random to two copies
+    null = np.array([paired_p_value(np.subtract(*rng.permuted(scores, axis=0)), 499, seed) for seed in range(1500)])
+    assert (null <= 0.05).mean() == pytest.approx(0.05, abs=0.015)
+    assert (null <= 0.5).mean() == pytest.approx(0.5, abs=0.04)
     assert paired_p_value(rng.normal(1, 1, 60)) < 0.001
 
 

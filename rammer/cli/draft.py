@@ -65,6 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
                 "meta_review": checked.meta_review,
                 "decision": arguments.decision,
                 "unfinished": False,
+                "saw_ratings": True,
             }
             papers += [(digest, checked)] if arguments.html else []
             for sentence in filter(lambda sentence: sentence.flag, checked.sentences):

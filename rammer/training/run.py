@@ -148,6 +148,7 @@ def _survey(threads: list[Thread], available: int, processor: RammerProcessor, b
 
 
 def _score(processor: RammerProcessor, predictions: Any, threads: list[Thread]) -> dict[str, float]:
-    drafts = processor.batch_decode(predictions, skip_special_tokens=True)
+    # Several processes fill their last batches with repeats, which the Trainer does not always remove.
+    drafts = processor.batch_decode(predictions[: len(threads)], skip_special_tokens=True)
     scores = [rouge_lsum(draft, thread.meta_review) for draft, thread in zip(drafts, threads, strict=True)]
     return {"rougeLsum": sum(scores) / len(scores), "words": sum(len(d.split()) for d in drafts) / len(drafts)}
