@@ -4,6 +4,7 @@ Stock beam search projects, stores and reorders the encoder's keys and values on
 time and memory on long inputs. Here they stay outside the cache that `generate` reorders, and beams are extra queries.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from torch.nn.functional import linear, scaled_dot_product_attention
 from transformers import LogitsProcessorList, RepetitionPenaltyLogitsProcessor
 from transformers.models.bart.modeling_bart import BartAttention
 
-FEW_ROWS = 64
+FEW_ROWS, SLICES = 64, 8
 
 
 class SharedMemory:
@@ -77,13 +78,19 @@ class FewRowLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         weight, bias, rows = self.weight, self.bias, input.numel() // self.in_features
         is_plain = type(weight) is nn.Parameter and weight.is_cpu and weight.dtype == input.dtype == torch.float32
-        if not (is_plain and 0 < rows <= FEW_ROWS) or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+        if (
+            not (is_plain and 0 < rows <= FEW_ROWS and input.ndim <= 3)
+            or torch.is_grad_enabled()
+            or torch.is_autocast_enabled("cpu")
+        ):
             return linear(input, weight, bias)
-        flat = input.reshape(rows, self.in_features)
-        if rows == 1 and torch.backends.mkldnn.is_available():
-            output = linear(flat.to_mkldnn(), weight, bias).to_dense()
+        if rows == 1:  # as a batch of slices of the matrix, which all cores share
+            count = math.gcd(self.out_features, SLICES)
+            row, slices = input.expand(count, 1, -1), weight.reshape(count, -1, self.in_features).mT
+            output = torch.bmm(row, slices) if bias is None else torch.baddbmm(bias.view(count, 1, -1), row, slices)
         else:
-            output = (weight @ flat.T if bias is None else torch.addmm(bias[:, None], weight, flat.T)).T.contiguous()
+            columns = input.reshape(rows, self.in_features).T
+            output = (weight @ columns if bias is None else torch.addmm(bias[:, None], weight, columns)).T.contiguous()
         return output.view(*input.shape[:-1], self.out_features)
 
 

@@ -37,7 +37,7 @@ def on_cpu(bench: Bench) -> Iterator[Row]:
         "full SDPA": partial(full_attention, query, key, value, layout),
     }
     ours, dense, _ = (rival() for rival in rivals.values())
-    check(torch.allclose(ours, dense, atol=1e-4), "the blockwise path differs from Eq. 1")
+    check(torch.allclose(ours, dense, atol=1e-4), "our attention differs from Eq. 1")
     timings = race(rivals, bench.repeats)
     for name, target in (("dense Eq. 1", 8), ("full SDPA", 1.7)):
         yield speed_up(f"CPU, one attention layer, {words}", name, timings["ours"], timings[name], target)
