@@ -72,7 +72,7 @@ class PackedEncoder(nn.Module):
     config: RammerConfig
     layers: nn.ModuleList
     embed_tokens: nn.Module
-    embed_positions: nn.Module
+    embed_positions: Any
     dropout: float
     layerdrop: float
 
@@ -149,6 +149,7 @@ class RammerEncoder(PackedEncoder, BartEncoder):
     """For BART, and for LED and PRIMERA, which differ from it in their longer table of positions."""
 
     config: RammerConfig
+    layernorm_embedding: nn.LayerNorm
 
     def __init__(self, config: RammerConfig) -> None:
         BartEncoder.__init__(self, config)
@@ -166,6 +167,7 @@ class RammerPegasusEncoder(PackedEncoder, PegasusEncoder):
     """PEGASUS normalises before each block and after the last, and its positions are sinusoids."""
 
     config: RammerConfig
+    layer_norm: nn.LayerNorm
 
     def __init__(self, config: RammerConfig) -> None:
         PegasusEncoder.__init__(self, config)

@@ -38,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     from benchmarks import attention, drafting, growth, results, start, tokens, training
     from benchmarks.bench import Bench
-    from rammer.devices import choose_device
+    from benchmarks.measuring import Row
+    from rammer.devices import choose_device, processor
 
     on_cpu = (start.on_cpu, attention.on_cpu, growth.on_cpu, tokens.against_ctranslate2, tokens.precisions)
     runs = (*on_cpu, drafting.on_cpu, attention.on_gpu, training.on_gpu, drafting.on_gpu)
@@ -50,14 +51,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     sizes = (arguments.tokens, arguments.new_tokens, arguments.repeats)
     bench = Bench(arguments.dataset, arguments.backbone, arguments.out, device, *sizes)
     machine = {
-        "processor": getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", platform.machine()),
+        "processor": processor().get("cpu_name", platform.machine()),
         "cores": arguments.cores,
         "GPU": torch.cuda.get_device_name(device) if device.type == "cuda" else "none",
         "torch": str(torch.__version__),
         "transformers": transformers.__version__,
     }
     arguments.out.mkdir(parents=True, exist_ok=True)
-    rows = []
+    rows: list[Row] = []
     try:
         for name in names:
             print(f"running {name}", file=sys.stderr, flush=True)

@@ -23,8 +23,12 @@ def has_bf16(device: torch.device) -> bool:
     """Whether the hardware multiplies in bf16. Emulated, it is several times slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    abilities = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
-    return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+    return device.type == "cpu" and any(map(processor().get, ("avx512_bf16", "amx_bf16")))
+
+
+def processor() -> dict[str, Any]:
+    """What torch knows of the CPU. Older releases say nothing."""
+    return dict(torch.cpu.get_capabilities()) if hasattr(torch.cpu, "get_capabilities") else {}
 
 
 def choose_precision(name: str, device: torch.device) -> str:

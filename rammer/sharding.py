@@ -26,7 +26,7 @@ class Processes:
             import torch
             from accelerate import PartialState
 
-            state = PartialState(cpu=device == "cpu" or not torch.cuda.is_available(), timeout=PATIENCE)
+            state = PartialState(cpu=str(device).startswith("cpu") or not torch.cuda.is_available(), timeout=PATIENCE)
             self.index, self.count, self.device = state.process_index, state.num_processes, str(state.device)
 
     @property
@@ -65,7 +65,8 @@ def run_once(
     if all(key in done for key in keys):
         return [done[key] for key in keys]
     pending = [rest for batch in batches() if (rest := [index for index in batch if keys[index] not in done])]
-    share, mine = pending[processes.index :: processes.count], {}
+    share = pending[processes.index :: processes.count]
+    mine: dict[str, Any] = {}
     with tqdm(desc=label, total=sum(map(len, share)), disable=None if processes.is_main else True) as progress:
         for batch in share:
             results = dict(zip((keys[index] for index in batch), work(batch), strict=True))

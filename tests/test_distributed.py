@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the launch is s
 # With this epsilon Adam's step is proportional to the gradient, so a wrongly scaled gradient shows.
 LINEAR = ("trainer.adam_epsilon=1", "trainer.max_grad_norm=0", "trainer.learning_rate=0.05")
 DROPOUT = ("model.dropout=0.1", "trainer.save_steps=1", "trainer.num_train_epochs=2")
-FSDP = ("trainer.fsdp=true", "trainer.fsdp_config={version=2, state_dict_type='FULL_STATE_DICT'}")
+FSDP = ("trainer.fsdp=true", "trainer.fsdp_config={version=2}")
 RUNS = {
     "ddp": ("use_lora=false", "trainer.eval_strategy=epoch"),
     "ddp-stock": ("use_lora=false", "stock=true", "data.max_batch_tokens=1", "data.threads_per_step=0"),

@@ -7,21 +7,17 @@ import subprocess
 
 import pytest
 from huggingface_hub import ModelCard
-from invented import ROOT, forum, write_lines
+from invented import ROOT
+from tiny_models import TINY
 
 from rammer.checkpoint.export import export
-from rammer.dataset.build import build
 
 PAGES = [ROOT / "README.md", ROOT / "model_card.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
-TINY = [
-    *("data.min_target_words=0", "data.max_threads=4", "optimizer.frozen_encoder_layers=1", "trainer.bf16=false"),
-    *("trainer.use_cpu=true", "generation.min_new_tokens=3", "generation.max_new_tokens=9"),
-]
 
 
 @pytest.fixture
-def workplace(tmp_path, monkeypatch, checkpoint, with_model):
+def workplace(tmp_path, monkeypatch, checkpoint, with_model, dataset):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("rammer.checkpoint.load.DEFAULT", checkpoint)
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
@@ -30,8 +26,8 @@ def workplace(tmp_path, monkeypatch, checkpoint, with_model):
     monkeypatch.setattr("rammer.cli.dataset_download.run", lambda arguments: 0)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "dumps").mkdir()
-    forums = [forum(f"forum-{n:03}", (n % 10 + 1, 5), meta_review=f"Verdict {n}.") for n in range(40)]
-    build([write_lines(tmp_path / "dumps" / "dump.jsonl", forums)], tmp_path / "peersum")
+    shutil.copy(dataset.parent / "dump.jsonl", tmp_path / "dumps")
+    shutil.copytree(dataset, tmp_path / "peersum")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)

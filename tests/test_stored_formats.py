@@ -1,7 +1,7 @@
-"""What an earlier release wrote must open in every later one. Never rewrite tests/data/format-1: add to it."""
+"""What an earlier release wrote must open in every later one. Never rewrite tests/data/format-*: add to them."""
 
 import pytest
-from invented import ROOT, outline, record
+from invented import ROOT, outline, record, review
 
 from rammer.dataset.load import load_split
 from rammer.drafting import Drafter
@@ -32,3 +32,11 @@ def test_a_format_1_checkpoint_writes_what_it_learnt(kind, monkeypatch):
         "Take it.",
         "Leave it.",
     ]
+
+
+@pytest.mark.parametrize("kind", ["led", "pegasus", "stock"])
+def test_a_format_2_checkpoint_writes_what_it_learnt(kind, monkeypatch):
+    monkeypatch.chdir(STORED)  # the stock adapter's backbone is that of format 1
+    reviews = [review("r", text, rating=5) for text in ("Sound and new.", "Flawed, and old too.")]
+    drafts = Drafter(f"../format-2/{kind}").draft_batch([record([one]) for one in reviews])
+    assert [draft.meta_review for draft in drafts] == ["Take it.", "Leave it."]

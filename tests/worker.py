@@ -46,6 +46,7 @@ def sharding_on_cpus(self, *arguments, fsdp_plugin=None, initialise=state.Accele
     initialise(self, *arguments, fsdp_plugin=fsdp_plugin, **more)
     if fsdp_plugin is not None:
         self.distributed_type, self.fsdp_plugin = DistributedType.FSDP, fsdp_plugin
+        state.PartialState().distributed_type = DistributedType.FSDP
 
 
 Drafter.draft_batch, Rouge.score_one, RammerTrainer.training_step = noted_batch, noted_score, mortal_step

@@ -62,7 +62,7 @@ def _load(folder: Path) -> tuple[Any, RammerProcessor]:
             raise ValueError(f"it has no {ADAPTER_WEIGHTS}")
         source = json.loads((folder / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"] if is_adapter else folder
         if is_rammer:
-            model, processor = with_backbone_weights(source, RammerConfig.from_dict(settings))
+            model, processor = with_backbone_weights(str(source), RammerConfig.from_dict(settings))
         else:
             model, processor = load_stock(str(source), settings)
         if is_adapter:

@@ -14,8 +14,6 @@ from rammer.evaluation.predictions import System
 from rammer.evaluation.sentences import sentences
 from thread_rammer import Thread
 
-Grams = tuple[Counter[str], Counter[tuple[str, str]]]
-
 
 def oracle(thread: Thread) -> str:
     """The thread's sentences that, taken greedily, most raise ROUGE-1 + ROUGE-2 against the chair's own text.
@@ -23,19 +21,22 @@ def oracle(thread: Thread) -> str:
     It reads the answer, so it is a ceiling for extraction and no system.
     """
     pool = list(dict.fromkeys(sentence for document in thread.documents for sentence in sentences(document.text)))
-    grams, wanted = list(map(_grams, pool)), _grams(thread.meta_review)
-    useful = {index: (words & wanted[0], pairs & wanted[1]) for index, (words, pairs) in enumerate(grams)}
+    grams, wanted = dict(enumerate(map(_grams, pool))), _grams(thread.meta_review)
     chosen: list[int] = []
-    lacking, matched, written, best = [wanted[0].copy(), wanted[1].copy()], [0, 0], [0, 0], 0.0
+    lacking, written, best = [reference.copy() for reference in wanted], [0, 0], 0.0
 
     def with_sentence(index: int) -> float:
-        hits = [matched[n] + sum(min(c, lacking[n][gram]) for gram, c in useful[index][n].items()) for n in (0, 1)]
-        return sum(2 * hits[n] / max(written[n] + grams[index][n].total() + wanted[n].total(), 1) for n in (0, 1))
+        """The sum of both F1s, if this sentence were added."""
+        score = 0.0
+        for own, still, reference, count in zip(grams[index], lacking, wanted, written, strict=True):
+            hits = reference.total() - still.total() + (own & still).total()
+            score += 2 * hits / max(count + own.total() + reference.total(), 1)
+        return score
 
-    while useful and (score := with_sentence(index := max(useful, key=with_sentence))) > best:
-        for n, found in enumerate(useful.pop(index)):
-            lacking[n] -= found
-            matched[n], written[n] = wanted[n].total() - lacking[n].total(), written[n] + grams[index][n].total()
+    while grams and (score := with_sentence(index := max(grams, key=with_sentence))) > best:
+        for n, own in enumerate(grams.pop(index)):
+            lacking[n] -= own
+            written[n] += own.total()
         chosen.append(index)
         best = score
     return "\n".join(pool[index] for index in sorted(chosen))
@@ -46,9 +47,10 @@ def _stemmer() -> Any:
     return SimpleNamespace(stem=cache(require("nltk.stem.porter", "evaluate").PorterStemmer().stem))
 
 
-def _grams(text: str) -> Grams:
+def _grams(text: str) -> list[Counter[Any]]:
+    """Its stemmed words and pairs of words, as rouge-score counts them."""
     words = require("rouge_score.tokenize", "evaluate").tokenize(text, _stemmer())
-    return Counter(words), Counter(pairwise(words))
+    return [Counter(words), Counter(pairwise(words))]
 
 
 def mean_rating_accepts(thread: Thread) -> bool:
@@ -68,7 +70,7 @@ def baseline(name: str, threads: Sequence[Thread]) -> System:
     rows: dict[str, dict[str, Any]] = {}
     for thread in threads:
         if name == "mean-rating":
-            row = {"meta_review": None, "accepts": mean_rating_accepts(thread), "saw_ratings": True}
+            row: dict[str, Any] = {"meta_review": None, "accepts": mean_rating_accepts(thread), "saw_ratings": True}
         else:
             row = {"meta_review": TEXTS[name](thread), "saw_ratings": False}
         rows[thread.paper_id] = row | {"in_training": False}

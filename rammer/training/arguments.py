@@ -33,6 +33,8 @@ def training_arguments(recipe: Recipe) -> Seq2SeqTrainingArguments:
         )
     if unused := sorted({"optim", "output_dir", "remove_unused_columns"} & given.keys()):
         raise InputError(f"`trainer.{unused[0]}` is set by `rammer train`; for another value, use the Trainer directly")
+    if given.get("fsdp") and recipe.optimizer.name != "adamw":
+        raise InputError("`trainer.fsdp` needs optimizer.name=adamw; Adafactor's state is small enough for DDP")
 
     fixed: dict[str, Any] = {"output_dir": recipe.output_dir, "remove_unused_columns": False}
     if recipe.data.max_batch_tokens:
@@ -47,7 +49,8 @@ def training_arguments(recipe: Recipe) -> Seq2SeqTrainingArguments:
 
 
 def _usual(recipe: Recipe) -> dict[str, Any]:
-    usual = {"save_total_limit": 2, "predict_with_generate": True, "dataloader_pin_memory": torch.cuda.is_available()}
+    usual: dict[str, Any] = {"save_total_limit": 2, "predict_with_generate": True}
+    usual |= {"dataloader_pin_memory": torch.cuda.is_available()}
     usual |= {"report_to": "tensorboard" if find_spec("tensorboard") else "none"}
     if usual["report_to"] == "none" and "report_to" not in recipe.trainer:
         logger.warning("there will be no TensorBoard logs: from Rammer's source folder, run pip install '.[train]'")

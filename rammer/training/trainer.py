@@ -17,6 +17,9 @@ class RammerTrainer(Seq2SeqTrainer):
         self.optimizer_settings = optimizer_settings
         self._losses: dict[str, torch.Tensor] = {}  # summed on the device since the last log
         self._steps: set[int] = set()
+        if self.is_fsdp_enabled:
+            # accelerate would shard two of the four tied embeddings apart from the others. Unseen, all stay together.
+            self.model.get_input_embeddings = self.model.get_output_embeddings = lambda: None
 
     def create_optimizer(self, model: Any = None) -> Any:
         """Made here and not passed in, since FSDP replaces the parameters."""
@@ -33,6 +36,10 @@ class RammerTrainer(Seq2SeqTrainer):
             for task, value in (outputs.get("losses") or {}).items():
                 self._losses[task] = self._losses.get(task, 0) + value.detach().sum()
         return (loss, outputs) if return_outputs else loss
+
+    def _save_rng_state(self, output_dir: str) -> None:
+        super()._save_rng_state(output_dir)
+        self.accelerator.wait_for_everyone()  # before the main process marks the step as whole
 
     def log(self, logs: dict[str, float], *args: Any, **kwargs: Any) -> None:
         if "loss" in logs and self._losses:
