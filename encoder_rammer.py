@@ -75,6 +75,7 @@ class PackedEncoder(nn.Module):
     embed_positions: Any
     dropout: float
     layerdrop: float
+    post_init: Any
 
     def embed(self, tokens: Tensor, positions: Tensor) -> Tensor:
         raise NotImplementedError

@@ -35,7 +35,7 @@ ANSWER = (
     r"|authors?\W{0,2}s? comments)"
 )
 UPDATE = re.compile(
-    rf"[\W_]*(((final )?update[sd]?|edit(ed)?|revision|addendum)(( \w+)?[ *_]*(:|[\W_]*$)|"
+    rf"[\W_]*(((final )?update[sd]?|edit(ed)?|revision|addendum)(( \w+)?[ *_]*(:|[\W_]*$)"
     r"|[ *_]*[(\[](?!\d{1,2}\) +\w))"  # "Update (3) is ..." speaks of an equation
     rf"|(\w+\W+){{0,2}}(post|after|following|based on)\W+(reading |considering |seeing )?(\w+\W+){{0,4}}?{ANSWER}\b"
     rf"|(update[sd]?|edit(ed)?) (after|following|post|based on)|(rebuttal|discussion) update"
