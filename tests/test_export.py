@@ -56,6 +56,15 @@ def test_an_export_works_without_this_package_and_survives_saving(checkpoint, tm
         assert Drafter(tmp_path / name).draft(record()).meta_review == expected[0]
 
 
+def test_another_family_exports_too_and_a_baseline_does_not(rammer, tmp_path, monkeypatch):
+    stored = ROOT / "tests" / "data" / "format-2"
+    export(tmp_path / "hub", stored / "pegasus")
+    expected = [Drafter(stored / "pegasus").draft(record(), decision).meta_review for decision in (None, "accept")]
+    assert stranger(tmp_path / "hub", tmp_path / "second", "AutoModel") == expected
+    monkeypatch.chdir(stored.with_name("format-1"))  # where its backbone is
+    assert "needs no export" in rammer("export", tmp_path / "stock", "--model", stored / "stock")[2]
+
+
 def test_all_remote_code_is_exported_and_installed():
     modules = sorted(path.stem for path in ROOT.glob("*_rammer.py"))
     assert modules == sorted(REMOTE_CODE)

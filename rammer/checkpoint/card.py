@@ -46,7 +46,9 @@ def model_card(checkpoint: Path) -> str:
         listed = escape(", ".join(f"{count:,} of {venue}" for venue, count in sorted(venues.items())))
         training = f"It was trained on {len(ids):,} threads ({listed}), listed in `{TRAINING_IDS}`, with `{RECIPE}`."
     sections = {section.split("\n")[0]: f"## {section}" for section in written.split("\n## ")[1:]}
-    backbone = escape(Path(recipe.get("backbone", "a BART checkpoint")).name)  # a local path is nobody else's business
+    backbone = escape(
+        Path(recipe.get("backbone", "a pretrained backbone")).name
+    )  # a local path is nobody else's business
     is_on_hub = re.fullmatch(r"[\w.-]+/[\w.-]+", recipe.get("backbone", ""))
     facts = {
         "backbone": backbone,

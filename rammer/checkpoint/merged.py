@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,5 +36,8 @@ def keep(folder: Path, model: Any, tokenizer: Any) -> None:
         logger.warning("the merged model could not be kept in %s, so each start merges it: %s", folder.parent, error)
         return
     logger.info("kept the merged model in %s, for a quicker start; it can be deleted", folder)
-    for earlier in set(folder.parent.glob("merged-*")) - {folder}:
-        shutil.rmtree(earlier, ignore_errors=True)
+    with suppress(OSError):  # another process may be tidying too
+        for other in set(folder.parent.iterdir()) - {folder}:
+            is_abandoned = other.name.startswith(".partial-") and time.time() - other.stat().st_mtime > 3600
+            if is_abandoned or other.name.startswith("merged-"):
+                shutil.rmtree(other, ignore_errors=True)

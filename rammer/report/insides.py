@@ -12,7 +12,7 @@ def plot_relations(thread: Thread, path: Path) -> None:
     """The seven relation matrices, and their union: the pairs of documents that are computed at all."""
     matrices = relation_matrices(thread.parents)
     union = [[any(cells) for cells in zip(*rows, strict=True)] for rows in zip(*matrices, strict=True)]
-    names = [f"{one_line(document.name)[:24]}  {number}" for number, document in enumerate(thread.documents)]
+    names = [f"{one_line(document.name)[:24]} [{number}]" for number, document in enumerate(thread.documents)]
     ticks = range(0, len(names), len(names) // 25 + 1)
     figure = new_figure(15, 7.5)
     panels = figure.subplots(2, 4, sharex=True, sharey=True).flatten()

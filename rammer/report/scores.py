@@ -45,8 +45,8 @@ def _differences(summary: dict[str, Any], columns: list[Column]) -> Table:
 def _cell(score: dict[str, Any] | None, digits: int) -> str:
     if score is None:
         return "-"
-    low, high = (f"{end:z.{digits}f}" for end in score["interval"])
+    interval = " ({:z.{d}f}, {:z.{d}f})".format(*score["interval"], d=digits) if score["n"] > 1 else ""
     if "p" not in score:
-        return f"{score['mean']:z.{digits}f} ({low}, {high})"
+        return f"{score['mean']:z.{digits}f}{interval}"
     p = "p<0.001" if score["p"] < 0.001 else f"p={score['p']:.3f}"
-    return f"{score['mean']:+z.{digits}f} ({low}, {high}) {p}"
+    return f"{score['mean']:+z.{digits}f}{interval} {p}"
