@@ -5,6 +5,7 @@ time and memory on long inputs. Here they stay outside the cache that `generate`
 """
 
 import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ from torch.nn.functional import linear, scaled_dot_product_attention
 from transformers import LogitsProcessorList, RepetitionPenaltyLogitsProcessor
 from transformers.models.bart.modeling_bart import BartAttention
 
-FEW_ROWS, SLICES = 64, 8
+FEW_ROWS, SLICES, FEW_BEAMS = 64, 8, 2
 
 
 class SharedMemory:
@@ -31,6 +32,29 @@ class SharedMemory:
         elif attention_mask is not None:
             self.groups = [thread[mask.bool()] for thread, mask in zip(states, attention_mask, strict=True)]
         self.projections: dict[int | None, list[tuple[Tensor, Tensor]]] = {}
+        self.steps: dict[int, Any] = {}  # what `quick_step` has prepared for this call, by the number of rows
+
+    def keep(self, layer: int | None, projections: Iterable[tuple[Tensor, Tensor]], rows: int) -> None:
+        """Each group's keys and values, [threads, heads, tokens, head size], for a decoder with that many rows."""
+        is_plain = self.groups[0].is_cpu and self.groups[0].dtype == torch.float32 and self.mask is None
+        by_tokens = is_plain and rows <= FEW_BEAMS * self.thread_count
+
+        def stored(states: Tensor) -> Tensor:  # for very few queries, a CPU reads long rows of tokens fastest
+            return states.mT.contiguous().mT if by_tokens else states.contiguous()
+
+        self.projections[layer] = [(stored(keys), stored(values)) for keys, values in projections]
+
+    def attend(self, layer: int | None, queries: Tensor) -> Tensor:
+        """[threads, heads, beams * steps, head size], in and out."""
+        projections = self.projections[layer]
+        parts = queries.chunk(len(projections)) if len(projections) > 1 else [queries]
+        outputs = [
+            scaled_dot_product_attention(query, keys, values, self.mask)
+            if keys.is_contiguous()
+            else (query * query.shape[-1] ** -0.5 @ keys.mT).softmax(dim=-1) @ values
+            for query, (keys, values) in zip(parts, projections, strict=True)
+        ]
+        return outputs[0] if len(outputs) == 1 else torch.cat(outputs)
 
 
 def additive_mask(attention_mask: Tensor, dtype: torch.dtype) -> Tensor:
@@ -50,47 +74,45 @@ class SharedCrossAttention(BartAttention):
             stock: tuple[Tensor, Tensor | None] = super().forward(hidden_states, *args, **kwargs)
             return stock
         if self.layer_idx not in shared_memory.projections:
-            shared_memory.projections[self.layer_idx] = [
-                (self._heads(self.k_proj(group)).contiguous(), self._heads(self.v_proj(group)).contiguous())
-                for group in shared_memory.groups
-            ]
-        projections = shared_memory.projections[self.layer_idx]
+            projected = ((self._heads(self.k_proj(g)), self._heads(self.v_proj(g))) for g in shared_memory.groups)
+            shared_memory.keep(self.layer_idx, projected, len(hidden_states))
         # [threads * beams, steps, width] -> [threads, heads, beams * steps, head size]
         queries = self._heads(self.q_proj(hidden_states).reshape(shared_memory.thread_count, -1, self.embed_dim))
-        outputs = [
-            scaled_dot_product_attention(query, keys, values, shared_memory.mask)
-            for query, (keys, values) in zip(queries.chunk(len(projections)), projections, strict=True)
-        ]
-        joined = outputs[0] if len(outputs) == 1 else torch.cat(outputs)
-        return self.out_proj(joined.transpose(1, 2).reshape(hidden_states.shape)), None
+        output = shared_memory.attend(self.layer_idx, queries)
+        return self.out_proj(output.transpose(1, 2).reshape(hidden_states.shape)), None
 
     def _heads(self, states: Tensor) -> Tensor:
         """[threads, tokens, width], or one thread's [tokens, width] -> [threads, heads, tokens, head size]"""
         return states.view(-1, states.shape[-2], self.num_heads, self.head_dim).transpose(1, 2)
 
 
-class FewRowLinear(nn.Linear):
-    """`nn.Linear`, up to twice as fast on the few rows of a CPU decoding step, with no second copy of the weights.
+def few_row_product(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[[Tensor], Tensor]:
+    """A linear layer from [rows, inputs] to [rows, outputs], up to twice as fast on a CPU, with no copy of the weights.
 
-    For these shapes the stock product repacks the weights at every call, or uses one core.
+    For few rows the stock product repacks the weights at every call, or uses one core.
     """
+    bias = weight.new_zeros(len(weight)) if bias is None else bias
+    if rows > 1:
+        column = bias[:, None]
+        return lambda states: torch.addmm(column, weight, states.T).T.contiguous()
+    count = math.gcd(len(weight), SLICES)  # a batch of slices of the matrix, which all cores share
+    slices, biases = weight.reshape(count, -1, weight.shape[1]).mT, bias.view(count, 1, -1)
+    return lambda states: torch.baddbmm(biases, states.expand(count, 1, -1), slices).view(1, -1)
+
+
+def suits_few_rows(weight: Tensor, rows: int) -> bool:
+    is_plain = type(weight) is nn.Parameter and weight.is_cpu and weight.dtype == torch.float32
+    return is_plain and 0 < rows <= FEW_ROWS and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+
+
+class FewRowLinear(nn.Linear):
+    """`nn.Linear`, through `few_row_product` where that is faster."""
 
     def forward(self, input: Tensor) -> Tensor:
-        weight, bias, rows = self.weight, self.bias, input.numel() // self.in_features
-        is_plain = type(weight) is nn.Parameter and weight.is_cpu and weight.dtype == input.dtype == torch.float32
-        if (
-            not (is_plain and 0 < rows <= FEW_ROWS and input.ndim <= 3)
-            or torch.is_grad_enabled()
-            or torch.is_autocast_enabled("cpu")
-        ):
-            return linear(input, weight, bias)
-        if rows == 1:  # as a batch of slices of the matrix, which all cores share
-            count = math.gcd(self.out_features, SLICES)
-            row, slices = input.expand(count, 1, -1), weight.reshape(count, -1, self.in_features).mT
-            output = torch.bmm(row, slices) if bias is None else torch.baddbmm(bias.view(count, 1, -1), row, slices)
-        else:
-            columns = input.reshape(rows, self.in_features).T
-            output = (weight @ columns if bias is None else torch.addmm(bias[:, None], weight, columns)).T.contiguous()
+        rows = input.numel() // self.in_features
+        if not (suits_few_rows(self.weight, rows) and input.dtype == torch.float32):
+            return linear(input, self.weight, self.bias)
+        output = few_row_product(self.weight, self.bias, rows)(input.reshape(rows, self.in_features))
         return output.view(*input.shape[:-1], self.out_features)
 
 

@@ -11,7 +11,7 @@ from transformers.utils import can_return_tuple
 
 try:  # See thread_rammer.py for this form of import.
     if TYPE_CHECKING or not __package__:
-        from cache_rammer import preallocate
+        from cache_rammer import CACHE_NAMES, preallocate
         from configuration_rammer import RammerConfig
         from decoding_rammer import (
             SharedCrossAttention,
@@ -23,8 +23,9 @@ try:  # See thread_rammer.py for this form of import.
         from encoder_rammer import RammerEncoder, RammerPegasusEncoder, WindowedEncoder
         from heads_rammer import AuxiliaryHeads, five_losses
         from layout_rammer import Layout
+        from step_rammer import quick_step
     else:
-        from .cache_rammer import preallocate
+        from .cache_rammer import CACHE_NAMES, preallocate
         from .configuration_rammer import RammerConfig
         from .decoding_rammer import (
             SharedCrossAttention,
@@ -36,6 +37,7 @@ try:  # See thread_rammer.py for this form of import.
         from .encoder_rammer import RammerEncoder, RammerPegasusEncoder, WindowedEncoder
         from .heads_rammer import AuxiliaryHeads, five_losses
         from .layout_rammer import Layout
+        from .step_rammer import quick_step
 finally:
     pass
 
@@ -134,6 +136,11 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
             if decoder_input_ids is None:
                 decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
         if shared_memory is not None:
+            arguments = kwargs | {"decoder_attention_mask": decoder_attention_mask}
+            if decoder_input_ids is not None and (
+                step := quick_step(self, decoder_input_ids, shared_memory, arguments)
+            ):
+                return RammerOutput(**step)
             kwargs["shared_memory"] = shared_memory
         if encoder_outputs is None:
             source = {"document_lengths": document_lengths, "relations": relations, "layout": layout}
@@ -190,7 +197,8 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
     ) -> Any:
         result = super()._prepare_cache_for_generation(generation_config, model_kwargs, *args, **kwargs)
         capacity = min(generation_config.max_length, self.config.max_position_embeddings)
-        preallocate(model_kwargs.get("cache", model_kwargs.get("past_key_values")), capacity)  # its new and old name
+        for name in CACHE_NAMES:
+            preallocate(model_kwargs.get(name), capacity)
         return result
 
 

@@ -3,16 +3,17 @@
     python -m benchmarks peersum                 # the GPU suite if there is a GPU, and otherwise the CPU suite
     python -m benchmarks peersum --only start cpu-attention
 
-It prints a table, writes results.json and results.png, and fails if a target is missed.
+It prints a table, writes results.json and results.png, and fails if a target is missed. All models run as they load
+by default; set THP_MEM_ALLOC_ENABLE=1 to give all that run in torch the huge pages that the commands ask for.
 """
 
 import argparse
+import os
 import platform
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from rammer.cli import use_huge_pages
 from rammer.errors import InputError
 
 CPU_SUITE = ("start", "cpu-attention", "cpu-growth", "cpu-tokens", "cpu-precisions", "cpu-drafting")
@@ -31,7 +32,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--tokens", type=int, default=4096)
     parser.add_argument("--new-tokens", type=int, default=150)
     arguments = parser.parse_args(argv)
-    use_huge_pages()  # as the commands do; the peers get them too
 
     import torch
     import transformers
@@ -53,6 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     machine = {
         "processor": processor().get("cpu_name", platform.machine()),
         "cores": arguments.cores,
+        "THP_MEM_ALLOC_ENABLE": os.environ.get("THP_MEM_ALLOC_ENABLE", "unset"),
         "GPU": torch.cuda.get_device_name(device) if device.type == "cuda" else "none",
         "torch": str(torch.__version__),
         "transformers": transformers.__version__,

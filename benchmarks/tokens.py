@@ -72,7 +72,7 @@ def against_ctranslate2(bench: Bench) -> Iterator[Row]:
     rivals: dict[str, Any] = {"ours": _ours(bench.rammer(), ids), "CTranslate2": _ctranslate2(bench, ids)}
     check(rivals["ours"](1, 12) == rivals["CTranslate2"](1, 12), "CTranslate2 writes other tokens")
     for beams in (1, 5):
-        ours, peer = _per_token(rivals, beams, bench.new_tokens // 2, bench.repeats)
+        ours, peer = _per_token(rivals, beams, bench.new_tokens, bench.repeats)
         work = f"CPU, each new token from {ids.shape[1]:,} tokens, {'greedy' if beams == 1 else f'{beams} beams'}, fp32"
         yield time_share(work, "CTranslate2", ours, peer, 1.25)
 

@@ -29,6 +29,7 @@ REMOTE_CODE = (
     "record_rammer",
     "scale_rammer",
     "sentences_rammer",
+    "step_rammer",
     "text_rammer",
     "thread_rammer",
 )
