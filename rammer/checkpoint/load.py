@@ -1,6 +1,5 @@
 """A checkpoint, ready to draft with."""
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -15,6 +14,7 @@ from modeling_rammer import RammerForConditionalGeneration
 from processing_rammer import RammerProcessor
 from rammer.checkpoint import ADAPTER_CONFIG, ADAPTER_WEIGHTS, DEFAULT, merged
 from rammer.errors import InputError
+from rammer.hashing import hash_files
 from rammer.pretrained import cached_first
 from rammer.training.backbone import load_tokenizer, with_backbone_weights
 from rammer.training.stock import SECTION, load_stock
@@ -51,25 +51,10 @@ def _load(folder: Path) -> tuple[Any, RammerProcessor]:
     try:
         settings = json.loads((folder / "config.json").read_bytes())
         is_rammer = settings.get("model_type") == RammerConfig.model_type
-        is_adapter = (folder / ADAPTER_CONFIG).is_file()
         if not is_rammer and SECTION not in settings:
             raise ValueError(f"it is a {settings.get('model_type')} model that `rammer train` has not trained")
-        if is_rammer and not is_adapter:
-            config = RammerConfig.from_dict(settings)
-            whole = RammerForConditionalGeneration.from_pretrained(folder, config=config)
-            return whole.eval(), RammerProcessor.from_config(config, load_tokenizer(folder, config))
-        if is_adapter and not (folder / ADAPTER_WEIGHTS).is_file():  # peft would go looking on the Hub
-            raise ValueError(f"it has no {ADAPTER_WEIGHTS}")
-        source = json.loads((folder / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"] if is_adapter else folder
-        if is_rammer:
-            model, processor = with_backbone_weights(str(source), RammerConfig.from_dict(settings))
-        else:
-            model, processor = load_stock(str(source), settings)
-        if is_adapter:
-            from peft import PeftModel  # slow to import
-
-            model = PeftModel.from_pretrained(model, str(folder)).merge_and_unload()
-        model.generation_config = GenerationConfig.from_pretrained(folder)
+        read = _from_adapter if (folder / ADAPTER_CONFIG).is_file() else _from_whole
+        model, processor = read(folder, settings, RammerConfig.from_dict(settings) if is_rammer else None)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, SafetensorError) as error:
@@ -77,10 +62,29 @@ def _load(folder: Path) -> tuple[Any, RammerProcessor]:
     return model.eval(), processor
 
 
+def _from_whole(folder: Path, settings: dict[str, Any], config: RammerConfig | None) -> tuple[Any, RammerProcessor]:
+    """A stock baseline has no `config`."""
+    if config is not None:
+        model = RammerForConditionalGeneration.from_pretrained(folder, config=config)
+        return model, RammerProcessor.from_config(config, load_tokenizer(folder, config))
+    stock, processor = load_stock(str(folder), settings)
+    stock.generation_config = GenerationConfig.from_pretrained(folder)
+    return stock, processor
+
+
+def _from_adapter(folder: Path, settings: dict[str, Any], config: RammerConfig | None) -> tuple[Any, RammerProcessor]:
+    from peft import PeftModel  # slow to import
+
+    if not (folder / ADAPTER_WEIGHTS).is_file():  # peft would go looking on the Hub
+        raise ValueError(f"it has no {ADAPTER_WEIGHTS}")
+    backbone = str(json.loads((folder / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"])
+    base, processor = load_stock(backbone, settings) if config is None else with_backbone_weights(backbone, config)
+    model = PeftModel.from_pretrained(base, str(folder)).merge_and_unload()
+    model.generation_config = GenerationConfig.from_pretrained(folder)
+    return model, processor
+
+
 def fingerprint(folder: Path) -> str:
     """A hash of all that decides what a checkpoint writes: its weights, config and decoding."""
-    digest = hashlib.sha256()
-    for path in sorted([*folder.glob("*.safetensors"), folder / "config.json", *folder.glob("generation_config.json")]):
-        with path.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:12]
+    files = [*folder.glob("*.safetensors"), folder / "config.json", *folder.glob("generation_config.json")]
+    return hash_files(files)[:12]

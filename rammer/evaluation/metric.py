@@ -1,6 +1,5 @@
 """What every metric has: columns, a signature, and a value for each thread."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from rammer import __version__
 from rammer.evaluation.predictions import Row
+from rammer.hashing import hash_files
 from thread_rammer import Thread
 
 Values = dict[str, float | None]  # None or absent: the column does not apply to this thread
@@ -50,8 +50,5 @@ def model_name(name: str | Path) -> str:
     path = Path(name)
     if not path.exists():
         return str(name)
-    digest = hashlib.sha256()
-    for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return f"{path.resolve().name}@{digest.hexdigest()[:8]}"
+    files = filter(Path.is_file, path.iterdir()) if path.is_dir() else [path]
+    return f"{path.resolve().name}@{hash_files(files)[:8]}"
