@@ -143,8 +143,11 @@ def test_an_edited_review_is_a_follow_up(digester):
     assert "addressed" in digest.reviewers[0].last_words.quote
 
 
-@pytest.mark.parametrize(("opening", "is_late"), [("Update (3)", False), ("Edit (3):", True), ("Edit (Nov)", True)])
-def test_a_numbered_update_rule_is_no_edit(opening, is_late):
+@pytest.mark.parametrize(
+    ("opening", "is_late"),
+    [("Update (3)", False), ("Edit (3):", True), ("Edit (May)", True), ("Edit (May 3):", True), ("Edit: may", False)],
+)
+def test_an_edit_is_told_from_an_update_rule_and_a_hope(opening, is_late):
     text = f"{SEEDS} {'It prunes heads. ' * 9}\n\n{opening} is clear to me now."
     assert bool(Digester(use_model=False).digest(discussion(text=text)).reviewers[0].last_words) == is_late
 

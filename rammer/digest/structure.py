@@ -43,7 +43,11 @@ UPDATE = re.compile(
     rf"|(I )?thanks?( \w+){{0,3}} for (\w+ ){{0,3}}({ANSWER}|updates|clarifications?)\b)",
     re.I,
 )
-HOPE = re.compile(r"\b(if|hope|willing|happy to|may|might|would|could|should|please|expect\w*|during)\b", re.I)
+HOPE = re.compile(
+    r"\b(if|hope|willing|happy to|might|would|could|should|please|expect\w*|during"
+    r"|may(?!\.? ?\d| ?[)\]]))\b",  # not the month, as in "Edit (May 3)"
+    re.I,
+)
 RULE = re.compile(r"[-=_*#~+ ]{3,}")
 CITATION = re.compile(  # a line of a bibliography
     r"(\[[\w+ .]{1,20}\]:? |(\W*[A-Z][\w'.-]*,? ){2}(?:and |et al|[A-Z]|&))"
