@@ -10,7 +10,7 @@ from typing import Any
 
 from rammer import atomic, devices
 from rammer.checkpoint.load import fingerprint, locate
-from rammer.drafting import Drafter
+from rammer.drafting import Drafter, Prediction
 from rammer.errors import InputError
 from rammer.evaluation.predictions import read_predictions
 from rammer.sharding import Processes, forget, key_of, run_once
@@ -78,7 +78,10 @@ def _rows(
     drafts = [prediction.draft for prediction in predictions]
     if headers and drafter.processor.headers:
         drafts = drafter.draft_batch(threads, None, max_input_tokens)
-    return [
-        asdict(draft) | {"heads": {"documents": list(map(asdict, p.documents)), "acceptance": p.acceptance}}
-        for draft, p in zip(drafts, predictions, strict=True)
-    ]
+    return [asdict(draft) | {"heads": _heads(found)} for draft, found in zip(drafts, predictions, strict=True)]
+
+
+def _heads(prediction: Prediction) -> dict[str, Any]:
+    """The heads read the thread without headers, so they have cuts of their own."""
+    found = asdict(prediction)
+    return {"documents": found["documents"], "acceptance": found["acceptance"], "cuts": found["draft"]["cuts"]}

@@ -1,9 +1,11 @@
 import json
+from dataclasses import asdict
 
 import pytest
 import torch
 from invented import EXAMPLE, record, review, write_lines
 
+from rammer.dataset.load import load_split
 from rammer.drafting import Drafter
 from record_rammer import from_record
 from thread_rammer import DOCUMENT_TYPES
@@ -63,6 +65,13 @@ def test_the_heads_see_no_rating_and_no_reference(checkpoint):
     assert found.acceptance == pytest.approx(output.acceptance_logits.softmax(-1)[0, 1].item(), abs=1e-5)
     in_a_batch = drafter.predict_batch([record([review("r", "Long. " * 50)]), thread])[1]
     assert in_a_batch.acceptance == pytest.approx(found.acceptance, abs=1e-4)
+
+
+def test_the_heads_report_their_own_cuts(predict, dataset, checkpoint, tmp_path):
+    assert predict("--limit", 1, "--heads", "--max-input-tokens", 30)[0] == 0
+    row, thread = json.loads((tmp_path / "p.jsonl").read_text()), load_split(dataset, "train")[0]
+    bare = Drafter(checkpoint).processor.encode(thread, headers=False, max_input_tokens=30)
+    assert row["cuts"] != row["heads"]["cuts"] == list(map(asdict, bare.cuts)) != []
 
 
 def test_a_gpu_drafts_in_batches_and_still_names_a_bad_thread(rammer, checkpoint, tmp_path, monkeypatch):
