@@ -15,6 +15,9 @@ from transformers import LogitsProcessorList, RepetitionPenaltyLogitsProcessor
 from transformers.models.bart.modeling_bart import BartAttention
 
 FEW_ROWS, SLICES, FEW_BEAMS = 64, 8, 2
+# oneDNN's linear layer, on x86. It repacks its second argument, which is cheap if that is the states.
+ONEDNN_LINEAR = getattr(torch.ops.mkldnn, "_linear_pointwise", None) if torch.backends.mkl.is_available() else None
+ONEDNN_ROWS = range(6, 33)  # where it beats the plain product
 
 
 class SharedMemory:
@@ -92,6 +95,8 @@ def few_row_product(weight: Tensor, bias: Tensor | None, rows: int) -> Callable[
     For few rows the stock product repacks the weights at every call, or uses one core.
     """
     bias = weight.new_zeros(len(weight)) if bias is None else bias
+    if rows in ONEDNN_ROWS and ONEDNN_LINEAR and torch.backends.mkldnn.enabled:
+        return lambda states: ONEDNN_LINEAR(weight, states, None, "none", [], "").T.contiguous().add_(bias)
     if rows > 1:
         column = bias[:, None]
         return lambda states: torch.addmm(column, weight, states.T).T.contiguous()

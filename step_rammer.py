@@ -23,6 +23,7 @@ try:  # See thread_rammer.py for this form of import.
 finally:
     pass
 
+Block = Callable[[Tensor], Tensor]
 PLAIN_TYPES = (nn.ModuleList, nn.Embedding, nn.LayerNorm, SharedCrossAttention)
 STOCK_PACKAGES = ("transformers.models.", "transformers.activations", "torch.nn.modules.activation")
 
@@ -31,7 +32,7 @@ class LayerStep:
     """A decoder layer's three blocks, from [rows, width] to the same."""
 
     def __init__(self, layer: Any, rows: int, normalises_first: bool) -> None:
-        def product(linear: nn.Linear) -> Callable[[Tensor], Tensor]:
+        def product(linear: nn.Linear) -> Block:
             return few_row_product(linear.weight, linear.bias, rows)
 
         own, cross = layer.self_attn, layer.encoder_attn
@@ -46,7 +47,7 @@ class LayerStep:
         self.rows, self.heads, self.head_size = rows, own.num_heads, own.head_dim
 
     def __call__(self, states: Tensor, cache: PreallocatedLayer, memory: SharedMemory) -> Tensor:
-        blocks = (partial(self.read_draft, cache), partial(self.read_thread, memory), self.feed_forward)
+        blocks: list[Block] = [partial(self.read_draft, cache), partial(self.read_thread, memory), self.feed_forward]
         for block, norm in zip(blocks, self.norms, strict=True):
             states = block(norm(states)).add_(states) if self.normalises_first else norm(block(states).add_(states))
         return states

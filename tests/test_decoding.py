@@ -56,10 +56,18 @@ def test_a_gpus_padded_memory_gives_the_same_drafts(tiny, monkeypatch):
 
 
 @pytest.mark.parametrize("bias", [False, True])
-@pytest.mark.parametrize("shape", [(1, 1, 24), (5, 1, 24), (2, 3, 24), (24,), (100, 24), (0, 24)], ids=str)
+@pytest.mark.parametrize("shape", [(1, 1, 24), (5, 1, 24), (2, 3, 24), (40, 24), (24,), (100, 24), (0, 24)], ids=str)
 def test_the_linear_layer_for_few_rows(shape, bias):
     layer, states = FewRowLinear(24, 40, bias), torch.randn(shape)
     with torch.inference_mode():
+        torch.testing.assert_close(layer(states), torch.nn.functional.linear(states, layer.weight, layer.bias))
+
+
+@pytest.mark.parametrize("rows", [1, 5, 8])
+def test_the_linear_layer_takes_weights_and_states_of_any_layout(rows):
+    layer, states = FewRowLinear(24, 40), torch.randn(rows, 48)[:, ::2]
+    layer.weight.data = torch.randn(24, 40).T
+    with torch.no_grad():
         torch.testing.assert_close(layer(states), torch.nn.functional.linear(states, layer.weight, layer.bias))
 
 
