@@ -53,7 +53,7 @@ class SharedMemory:
         parts = queries.chunk(len(projections)) if len(projections) > 1 else [queries]
         outputs = [
             scaled_dot_product_attention(query, keys, values, self.mask)
-            if keys.is_contiguous()
+            if keys.is_contiguous()  # fused attention cannot read those stored by tokens
             else (query * query.shape[-1] ** -0.5 @ keys.mT).softmax(dim=-1) @ values
             for query, (keys, values) in zip(parts, projections, strict=True)
         ]

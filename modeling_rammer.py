@@ -137,9 +137,7 @@ class RammerForConditionalGeneration(BartForConditionalGeneration):
                 decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
         if shared_memory is not None:
             arguments = kwargs | {"decoder_attention_mask": decoder_attention_mask}
-            if decoder_input_ids is not None and (
-                step := quick_step(self, decoder_input_ids, shared_memory, arguments)
-            ):
+            if step := quick_step(self, decoder_input_ids, shared_memory, arguments):
                 return RammerOutput(**step)
             kwargs["shared_memory"] = shared_memory
         if encoder_outputs is None:

@@ -87,11 +87,15 @@ class DecoderStep:
         return self.logits(decoder.layer_norm(states) if self.is_pegasus else states)[:, None]
 
 
-def quick_step(model: Any, tokens: Tensor, memory: SharedMemory, arguments: dict[str, Any]) -> dict[str, Any] | None:
+def quick_step(
+    model: Any, tokens: Tensor | None, memory: SharedMemory, arguments: dict[str, Any]
+) -> dict[str, Any] | None:
     """The logits and the cache, or None if the stock modules must take this step. `arguments` are meant for those."""
+    if tokens is None or tokens.shape[1] != 1 or not memory.projections:
+        return None
     asked = {name for name, value in arguments.items() if value is not None and value is not False}
     name = next((name for name in CACHE_NAMES if name in asked), None)
-    if name is None or asked - {name, "use_cache", "return_dict"} or tokens.shape[1] != 1 or not memory.projections:
+    if name is None or asked - {name, "use_cache", "return_dict"}:
         return None
     caches = getattr(arguments[name], "self_attention_cache", arguments[name]).layers
     if (rows := len(tokens)) not in memory.steps:

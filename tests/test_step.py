@@ -54,10 +54,19 @@ def test_a_greedy_step_equals_a_plain_forward_pass(backbone):
     torch.testing.assert_close(torch.stack(found.logits, dim=1), plain, atol=1e-4, rtol=1e-4)
 
 
+def test_it_takes_turns_with_the_stock_modules_in_prompt_lookup(backbone, steps):
+    model, processor = shaken(backbone)
+    inputs, settings = processor(THREADS[:1]), {"max_new_tokens": 40, "forced_bos_token_id": None}
+    expected = model.generate(**inputs, **settings, use_cache=False)
+    assert torch.equal(model.generate(**inputs, **settings, prompt_lookup_num_tokens=3), expected)
+    assert 0 < len(steps) < 39
+
+
 def adapt(model, target):
     inject_adapter_in_model(LoraConfig(target_modules=[target], init_lora_weights=False), model).eval()
 
 
+@pytest.mark.filterwarnings("ignore:Model has `tie_word_embeddings")
 @pytest.mark.parametrize(
     "change",
     [
