@@ -151,7 +151,7 @@ def test_packing_loses_nothing(pack, rammer, tmp_path):
 
 def test_newer_or_damaged_labels_are_refused(join, tmp_path):
     stored = json.loads((STORED / "labels.jsonl").read_text())
-    for change, message in (({"format_version": 2}, "upgrade Rammer"), ({"minor": [[1, 0, 999]]}, "are damaged")):
+    for change, message in (({"format_version": 99}, "upgrade Rammer"), ({"minor": [[1, 0, 999]]}, "are damaged")):
         assert message in join(thread(), labels=write_lines(tmp_path / "bad.jsonl", [stored | change]))
 
 

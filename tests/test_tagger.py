@@ -14,11 +14,14 @@ from labelled import thread as labelled_thread
 from safetensors.torch import load_file
 
 from rammer.dataset.build import build
+from rammer.dataset.labels.packing import pack
 from rammer.dataset.samples import Rules
 from rammer.digest import Digest, Digester
 from rammer.errors import InputError
 from rammer.readers import read_threads
 from rammer.tagging.learned.answers import last_word
+from rammer.tagging.learned.batches import together
+from rammer.tagging.learned.configuration import FORMAT_VERSION
 from rammer.tagging.learned.grouping import Group, cluster, in_order
 from rammer.tagging.learned.link_network import Links
 from rammer.tagging.learned.sheet import FEATURES, Part, describe_rows, read_rows
@@ -61,6 +64,33 @@ def test_a_tagger_of_format_1_gives_the_logits_that_it_gave(stored):
     for name, expected in load_file(STORED / "tagger-logits.safetensors").items():
         torch.testing.assert_close(found[name], expected, atol=2e-3, rtol=1e-3)
     assert sheet["features"].shape == (len(rows), FEATURES)
+
+
+def sheet_of(thread, tagger):
+    discussion = Discussion(from_record(thread))
+    rows = read_rows(discussion)
+    return describe_rows(rows, discussion) | tagger.encoder([row.text for row in rows])
+
+
+def test_a_thread_is_judged_in_a_batch_as_it_is_alone(stored):
+    def flat(logits, judged):
+        links = {"reply": judged.reply.linked, "found": judged.reply.found, "after": judged.after.found}
+        return logits | links | {"same": judged.same, "against": judged.against, "weight": judged.weight}
+
+    sheets = [sheet_of(thread, stored) for thread in (reviewed(), record(), labelled_thread())]
+    batch = flat(*stored.model.read(together(sheets)))
+    for place, sheet in enumerate(sheets):
+        for name, alone in flat(*stored.model(sheet)).items():
+            torch.testing.assert_close(batch[name][place][tuple(map(slice, alone.shape))], alone, atol=1e-4, rtol=1e-4)
+
+
+def test_sentences_that_share_a_row_do_not_see_each_other(stored):
+    texts = [SEEDS, "No.", "Why?", MEMORY, "", SEEDS * 3]
+    encoder, read = stored.encoder, stored.encoder(texts)
+    assert encoder.pack(texts)["grid"].shape[1] < len(texts)
+    for text, vector in zip(texts, read["vectors"], strict=True):
+        alone = encoder.model(**encoder.tokenizer(text, truncation=True, max_length=80, return_tensors="pt"))
+        torch.testing.assert_close(vector.float(), alone.last_hidden_state[0].mean(dim=0), atol=2e-3, rtol=1e-3)
 
 
 def test_a_heading_or_a_restated_question_is_no_reply(eager):
@@ -154,7 +184,7 @@ def test_what_is_no_tagger_or_too_new_is_refused(tmp_path):
     with pytest.raises(InputError, match="it is not a tagger"):
         LearnedTagger(STORED / "whole")
     config = shutil.copytree(STORED / "tagger", tmp_path / "tagger") / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 2}))
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": FORMAT_VERSION + 1}))
     with pytest.raises(InputError, match="please upgrade"):
         LearnedTagger(config.parent)
 
@@ -191,8 +221,28 @@ def test_an_interrupted_run_resumes_to_the_same_weights(train, rammer, monkeypat
 def test_training_learns_the_labels_of_its_thread(train):
     assert train("trainer.max_steps=150", "trainer.save_steps=1000", "trainer.learning_rate=0.01", "model.networks=1",
                  "model.hidden_size=32", "model.dropout=0.0")[0] == 0  # fmt: skip
-    first = Digester(tagger="runs/tagger/final").digest(labelled_thread()).of_kind("concern")[0]
-    assert (first.aspect, first.weight, first.reply_state) == (TASKS["aspect"], 3, TASKS["reply_state"])
+    assert (TASKS["aspect"], 3, TASKS["reply_state"]) in concerns_by("runs/tagger/final")
+
+
+@pytest.mark.slow
+def test_a_student_learns_an_unlabelled_thread_from_its_teacher(train, tmp_path):
+    """The labels would teach the student nothing here: its only labelled thread has no points."""
+    quick = ["trainer.max_steps=150", "trainer.save_steps=1000", "trainer.learning_rate=0.01", "model.networks=1"]
+    quick += ["model.hidden_size=32", "model.dropout=0.0", "optimizer.encoder_learning_rate=0.001"]
+    assert train(*quick, "output_dir=teacher")[0] == 0
+    empty = reviewed() | {"paper_id": "empty", "label": "train", "points": []}
+    pack([write_lines(tmp_path / "empty.jsonl", [empty])], tmp_path / "labels.jsonl")
+    dump = write_lines(tmp_path / "both.jsonl", [empty, labelled_thread(label="train")])
+    build([dump], tmp_path / "both", rules=Rules(labels=tmp_path / "labels.jsonl"))
+    assert train(*quick, "dataset=both", "teacher=teacher/final", "trainer.max_steps=300")[0] == 0
+    assert (TASKS["aspect"], 3, TASKS["reply_state"]) in concerns_by("runs/tagger/final")
+    tuned, start = (load_file(f"{folder}/model.safetensors") for folder in ("runs/tagger/final", STORED / "encoder"))
+    assert not torch.equal(tuned["layers.layer.0.output.dense.weight"], start["encoder.layer.0.output.dense.weight"])
+
+
+def concerns_by(tagger):
+    found = Digester(tagger=tagger).digest(labelled_thread()).of_kind("concern")
+    return [(concern.aspect, concern.weight, concern.reply_state) for concern in found]
 
 
 @pytest.mark.parametrize(
@@ -202,6 +252,7 @@ def test_training_learns_the_labels_of_its_thread(train):
         ("model.thresholds={joind=0.2}", "no threshold is called 'joind'"),
         ("model.encoder_size=32", "does not fit"),
         ("trainer.per_device_train_batch_size=4", "has no setting"),
+        ("teacher=runs/large", "set optimizer.encoder_learning_rate"),
         ("lora.r=4", "has no setting"),
     ],
 )

@@ -15,6 +15,8 @@ from rammer.thread.quote import Quote
 from rammer.training.data import TrainingThreads
 from rammer.training.recipe import Recipe
 
+MOST_THREADS = 16  # in a batch; their inputs are long even where their targets are short
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -59,8 +61,8 @@ class BothTasks(Dataset[list[Any]]):
         # The source is padded too, and one of its tokens costs half as much as one of the target's.
         of_edits = [(2 * length(edit.text) + length(" ".join(edit.sentences))) // 3 for edit in edits]
         self.batches: list[tuple[Any, list[int]]] = [
-            *((threads, batch) for batch in batching.by_length(of_threads, tokens)),
-            *((edits, batch) for batch in batching.by_length(of_edits, tokens)),
+            *((threads, batch) for batch in batching.by_length(of_threads, tokens, MOST_THREADS)),
+            *((edits, batch) for batch in batching.by_length(of_edits, tokens) * threads.settings.edit_passes),
         ]
 
     def __len__(self) -> int:

@@ -34,6 +34,7 @@ class DataSettings:
     judgements_first: bool = False  # move a training review's judgements to its start, which a cut keeps
     true_targets: bool = False  # leave out target sentences that the ratings contradict, and state the decision
     target_batch_tokens: int = 300  # with `model.edits`: target tokens in one batch, of threads or of edits
+    edit_passes: int = 1  # how often an epoch goes through the edits
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class OptimizerSettings:
     beta_learning_rate: float = 5e-3
     frozen_encoder_layers: int = 0  # counted from the input; their beta keeps its starting value
     name: str = "adamw"  # or "adafactor"
+    encoder_learning_rate: float = 0.0  # of a tagger's encoder; 0 leaves it frozen
 
     def __post_init__(self) -> None:
         if self.name not in ("adamw", "adafactor"):
@@ -62,8 +64,9 @@ class Recipe:
     generation: dict[str, Any] = field(default_factory=dict)  # GenerationConfig
     stock: bool = False  # train the backbone in its own class, as a baseline
     patience: int = 0  # stop after this many evaluations without a new best, and keep the best; 0 never stops
-    tagger: bool = False  # train the tagger of points, on `backbone` as its frozen encoder
+    tagger: bool = False  # train the tagger of points, on `backbone` as its encoder
     check: str = ""  # train the check's "reader" or "judge", from the entailment model `backbone`
+    teacher: str = ""  # a larger tagger, whose reading of every training thread this tagger learns too
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
@@ -145,7 +148,7 @@ def _apply(values: dict[str, Any], override: str) -> None:
         values[key] = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         values[key] = {"True": True, "False": False}.get(text, text)
-    if not sections and key in ("backbone", "backbone_id", "dataset", "output_dir"):
+    if not sections and key in ("backbone", "backbone_id", "dataset", "output_dir", "teacher"):
         values[key] = text  # a folder may be named 2024
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rammer.dataset.labels.store import ABSTRACT, EMBEDDED, LABELS_FORMAT, SPAN_LISTS, Packed, Text, read_labels
+from rammer.dataset.labels.store import ABSTRACT, EMBEDDED, LABELS_FORMAT, SPAN_LISTS, Packed, Text, read_labels, worded
 from rammer.dataset.rows import LABEL_OF, identity, to_row
 from rammer.errors import InputError
 from rammer.thread.thread import Thread
@@ -111,9 +111,14 @@ def _unpack(labels: Packed, thread: Thread) -> dict[str, Any]:
         return found | {"sentences": sentences, "picked": packed["picked"], "text": " ".join(words)}
 
     same_abstract = _same_abstract(labels, thread)
-    return {
+    unpacked = {
         "about": labels["about"],
         "points": [point | {name: spans(point[name]) for name in SPAN_LISTS} for point in labels["points"]],
         "minor": spans(labels["minor"]),
         "edits": [edit(packed) for packed in labels["edits"] if same_abstract or packed["kind"] != "about"],
     }
+    for found in unpacked["edits"]:
+        holder, key = worded(unpacked, found)
+        if holder.get(key, "") is None:
+            holder[key] = found["text"]
+    return unpacked | {"about": unpacked["about"] or ""}

@@ -9,7 +9,16 @@ from typing import Any
 
 from rammer import atomic
 from rammer.dataset.jsonfile import read_json
-from rammer.dataset.labels.store import ABSTRACT, LABELS_FORMAT, SPAN_LISTS, Packed, Text, read_labels, write_labels
+from rammer.dataset.labels.store import (
+    ABSTRACT,
+    LABELS_FORMAT,
+    SPAN_LISTS,
+    Packed,
+    Text,
+    read_labels,
+    worded,
+    write_labels,
+)
 from rammer.dataset.rows import split_of
 from rammer.digest.point import AFTER_STATES, ASPECTS, DECIDING, REPLY_STATES, SUBSTANTIVE
 from rammer.errors import InputError
@@ -75,6 +84,9 @@ def _packed(sources: list[str]) -> dict[str, Packed]:
         for edit_place, edit in listed:
             with _at(edit_place):
                 packed[paper_id]["edits"].append(packer.edit(edit))
+                holder, key = worded(packed[paper_id], edit)
+                if (holder.get(key) or "").split() == edit["text"].split():
+                    holder[key] = None  # nearly all its words are the review's
     return packed
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import lzma
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from rammer import atomic
 from rammer.dataset.jsonfile import read_json
 from rammer.errors import InputError
 
-LABELS_FORMAT = 1
+LABELS_FORMAT = 2  # in 2, a sentence that is an edit is stored only as that
 EMBEDDED = Path(__file__).with_name("points.jsonl.xz")
 ABSTRACT = ""  # the `review_id` of a span in the abstract
 SPAN_LISTS = ("raised", "reply", "after", "against")
@@ -46,6 +46,13 @@ class Text:
 
     def line(self, start: int, end: int) -> str:
         return " ".join(self.text[start:end].split())
+
+
+def worded(labels: Packed, edit: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
+    """Where the labels keep the sentence that `edit` is another version of: the holder, and its key."""
+    if edit["kind"] == "about":
+        return labels, "about"
+    return labels["points"][edit["point"]], "reply_text" if edit["kind"] == "reply" else "text"
 
 
 def read_labels(path: str | Path = EMBEDDED) -> list[Packed]:

@@ -27,7 +27,7 @@ def assemble(
         return Tagging([], about=about)
     assembler = Assembler(rows, logits, judged, thresholds)
     warnings = []
-    if count := judged.mentions.left_out:
+    if count := int(judged.mentions.left_out):
         warnings.append(f"the thread is very long: its {count:,} least likely remarks were not made into points")
     return Tagging(assembler.points(), assembler.minor(), about, warnings)
 

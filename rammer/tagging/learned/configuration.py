@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 adds `tuned_layers`, and the head that pairs picked sentences
 THRESHOLDS = {
     "mention": 0.45,  # a sentence criticises or praises
     "quoted": 0.75,  # it surely does, so it is quoted as a minor remark, or beside a point's best sentence
@@ -23,7 +23,8 @@ THRESHOLDS = {
 
 class RammerTaggerConfig(PreTrainedConfig):
     """Args:
-    encoder: A BERT-shaped sentence encoder, by Hub id or folder. It is frozen, and not stored with the tagger.
+    encoder: A BERT-shaped sentence encoder, by Hub id or folder. It is not stored with the tagger.
+    tuned_layers: The shape of its layers, if the tagger has its own, tuned copy of them. Training sets this.
     encoder_size: Its hidden size.
     token_layer: Whose token states are read. Sentence vectors come from the last layer.
     max_sentence_tokens: A longer sentence is judged by its start, and quoted whole.
@@ -50,6 +51,7 @@ class RammerTaggerConfig(PreTrainedConfig):
         max_mentions: int = 256,
         thresholds: dict[str, float] | None = None,
         format_version: int = FORMAT_VERSION,
+        tuned_layers: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -61,5 +63,6 @@ class RammerTaggerConfig(PreTrainedConfig):
         self.networks, self.hidden_size, self.link_size = networks, hidden_size, link_size
         self.dropout, self.token_dropout = dropout, token_dropout
         self.use_relations, self.format_version = use_relations, format_version
+        self.tuned_layers = tuned_layers
         self.thresholds = THRESHOLDS | (thresholds or {})
         super().__init__(**kwargs)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, relu
 
+from rammer.tagging.learned.batches import Tensors, best_of_each, equal, read_both_ways, take
 from rammer.tagging.learned.configuration import RammerTaggerConfig
 from rammer.tagging.learned.mentions import Mentions
 from rammer.tagging.learned.sentence_network import Views, perceptron
@@ -16,7 +17,7 @@ LIKENESSES, LEARNED, STANDING = 8, 4, 5
 PAIR_FEATURES = 3 * LIKENESSES + len(RELATIONS) + 9
 PLACE = len(Part) + len(SECTIONS)  # the column of a sentence's features that holds its place in its post
 NEVER = -30.0  # the logit of a pair that cannot be linked
-PAIRS_AT_ONCE = 50_000
+PAIRS_AT_ONCE = 50_000  # on a CPU
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,16 @@ class Pairs:
     columns: Tensor
     allowed: Tensor  # [mentions, columns]
     features: Tensor  # [mentions, columns, PAIR_FEATURES]
-    voice: Tensor  # whose each mention is
+    lengths: Tensor  # how many of the columns are not padding
 
     @classmethod
-    def of(cls, sheet: dict[str, Tensor], views: Views, mentions: Mentions, wanted: Tensor, allowed: Tensor) -> "Pairs":
+    def of(cls, sheet: Tensors, views: Views, mentions: Mentions, wanted: Tensor, allowed: Tensor) -> "Pairs":
         """`wanted` says which sentences are read, and `allowed` which of them each mention may link to."""
-        columns = wanted.nonzero()[:, 0] if wanted.any() else mentions.head[:1]  # one that nothing may link to
-        allowed = allowed[:, columns] & (wanted & sheet["quotable"])[columns] & ~mentions.praises[:, None]
-        return cls(columns, allowed, _features(sheet, views, mentions, columns), sheet["voice"][mentions.head])
+        lengths = wanted.sum(dim=1)
+        columns = (~wanted).byte().argsort(dim=1, stable=True)[:, : max(int(lengths.max()), 1)]
+        allowed = allowed & (wanted & sheet["quotable"])[:, None] & (mentions.real & ~mentions.praises)[..., None]
+        features = _features(sheet, views, mentions, columns, take(wanted, columns))
+        return cls(columns, take(allowed.mT, columns).mT, features, lengths)
 
 
 @dataclass(frozen=True)
@@ -54,57 +57,62 @@ class Links:
 
 
 def _attention(linked: Tensor, picked: Tensor) -> Tensor:
-    return (nn.functional.logsigmoid(linked) + 0.5 * nn.functional.logsigmoid(picked)).mul(1.5).softmax(dim=1)
+    return (nn.functional.logsigmoid(linked) + 0.5 * nn.functional.logsigmoid(picked)).mul(1.5).softmax(dim=-1)
 
 
-@torch.no_grad()
-def _features(sheet: dict[str, Tensor], views: Views, mentions: Mentions, columns: Tensor) -> Tensor:
+def _features(sheet: Tensors, views: Views, mentions: Mentions, columns: Tensor, real: Tensor) -> Tensor:
     """How alike the two are, against their rivals too, and where they stand."""
-    head = mentions.head
-    items = sheet["item"][columns].unique(return_inverse=True)[1]
-    likeness = [normalize(mentions.pool(views.meaning), dim=1) @ views.meaning[columns].T]
-    for view in (views.detail, views.words):
-        whole, others = normalize(mentions.pool(view), dim=1), view[columns]
-        paragraphs = normalize(torch.zeros_like(others).index_add(0, items, others), dim=1)
-        used, places = mentions.rows.unique(return_inverse=True)
-        likeness += [whole @ others.T, (whole @ paragraphs.T)[:, items], (view[used] @ others.T)[places].amax(dim=1)]
-    likeness.append(((mentions.pool(views.trigrams) > 0).float() @ views.trigrams[columns].T).clamp(max=1))
-    alike = torch.stack(likeness, dim=2)
+    head, voice = mentions.head, mentions.voice - 1
 
-    voice = sheet["voice"][head]
-    best_of_voice = torch.zeros_like(alike)
-    for one in voice.unique():
-        best_of_voice[voice == one] = alike[voice == one].amax(dim=0)
-    to, named, number = sheet["addressee"][columns], sheet["named"][columns], sheet["number"]
-    same_number = (number[head, None] == number[columns]) & (number[columns] > 0)
-    gap = sheet["features"][head, PLACE, None] - sheet["features"][columns, PLACE]
+    def of_both(name: str) -> tuple[Tensor, Tensor]:
+        return take(sheet[name], head), take(sheet[name], columns)
+
+    items = of_both("item")[1]
+    likeness = [normalize(mentions.pool(views.meaning), dim=2) @ take(views.meaning, columns).mT]
+    for view in (views.detail, views.words):
+        whole, others = normalize(mentions.pool(view), dim=2), take(view, columns) * real[..., None]
+        paragraphs = take(torch.zeros_like(view).scatter_add(1, items[..., None].expand_as(others), others), items)
+        each = (take(view, mentions.rows.flatten(1)) @ others.mT).unflatten(1, mentions.rows.shape[1:])
+        likeness += [whole @ others.mT, whole @ normalize(paragraphs, dim=2).mT, each.amax(dim=2)]
+    likeness.append(((mentions.pool(views.trigrams) > 0).float() @ take(views.trigrams, columns).mT).clamp(max=1))
+    alike = torch.stack(likeness, dim=3)
+    with torch.no_grad():
+        best_of_voice = take(best_of_each(alike, mentions.voice, mentions.voices), mentions.voice)
+        best_column = alike.masked_fill(~real[:, None, :, None], -1).amax(dim=2, keepdim=True)
+
+    (_, to), (_, named), (number, their_number) = map(of_both, ("addressee", "named", "number"))
+    numbered = (number[..., None] > 0) & (their_number[:, None] > 0)
+    same_number, place = equal(number, their_number), sheet["features"][..., PLACE]
+    gap = take(place, head)[..., None] - take(place, columns)[:, None]
     places = [
-        to == voice[:, None],
-        (to != voice[:, None]) & (to >= 0),
-        named == voice[:, None],
-        (named != voice[:, None]) & (named >= 0),
-        same_number,
-        same_number & (sheet["letter"][head, None] == sheet["letter"][columns]),
-        ~same_number & (number[head, None] > 0) & (number[columns] > 0),
+        equal(voice, to),
+        ~equal(voice, to) & (to[:, None] >= 0),
+        equal(voice, named),
+        ~equal(voice, named) & (named[:, None] >= 0),
+        numbered & same_number,
+        numbered & same_number & equal(*of_both("letter")),
+        numbered & ~same_number,
         gap,
         gap.abs(),
     ]
-    rivals = torch.cat([alike, alike - best_of_voice, alike - alike.amax(dim=1, keepdim=True)], dim=2)
-    relations = sheet["relations"][sheet["post"][head]][:, sheet["post"][columns]]
-    return torch.cat([3 * rivals, relations, torch.stack(places, dim=2)], dim=2)
+    (post, their_post), posts = of_both("post"), sheet["relations"].shape[1]
+    relations = take(sheet["relations"].flatten(1, 2), post[..., None] * posts + their_post[:, None])
+    rivals = torch.cat([alike, alike - best_of_voice, alike - best_column], dim=3)
+    return torch.cat([3 * rivals, relations, torch.stack(places, dim=3)], dim=3)
 
 
 @torch.no_grad()
-def _standing(linked: Tensor, voice: Tensor) -> Tensor:
+def _standing(linked: Tensor, mentions: Mentions) -> Tensor:
     """How each link does against that reviewer's other mentions, and against the mention's other sentences."""
-    probability = linked.sigmoid()
-    rival, mean = torch.zeros_like(linked), torch.zeros_like(linked)
-    for one in voice.unique():
-        own = probability[voice == one]
-        best, second = torch.cat([own, torch.zeros_like(own[:1])]).topk(2, dim=0).values
-        rival[voice == one], mean[voice == one] = torch.where(own == best, second, best), own.mean(dim=0)
-    everyone = probability.amax(dim=0).expand_as(linked)
-    return 2 * torch.stack([probability, rival, mean, everyone, probability.amax(dim=1)[:, None] - probability], dim=2)
+    probability, peers = linked.sigmoid(), equal(mentions.voice, mentions.voice).float()
+    best = take(best_of_each(probability, mentions.voice, mentions.voices), mentions.voice)
+    leads = probability == best
+    second = take(best_of_each(probability * ~leads, mentions.voice, mentions.voices), mentions.voice)
+    rival = torch.where(leads & (peers @ leads.float() == 1), second, best)
+    mean = peers @ probability / peers.sum(dim=2, keepdim=True)
+    everyone = probability.amax(dim=1, keepdim=True).expand_as(linked)
+    behind = probability.amax(dim=2, keepdim=True) - probability
+    return 2 * torch.stack([probability, rival, mean, everyone, behind], dim=3)
 
 
 class LinkNetwork(nn.Module):
@@ -123,35 +131,41 @@ class LinkNetwork(nn.Module):
         self.said = nn.Sequential(nn.Linear(size, 2 * width), nn.ReLU())
         self.found = perceptron(7 * width + 3, 2 * width, 1 + states, config.dropout)
 
-    def forward(self, pairs: Pairs, mentions: Tensor, sentences: Tensor, prior: Tensor) -> Links:
-        """`prior` is the first stage's logits for the state of each sentence."""
-        columns, allowed = pairs.columns, pairs.allowed
-        own, query, own_state = self.mention(mentions).split(self.sizes, dim=1)
-        other, key, other_state = self.column(sentences[columns]).split(self.sizes, dim=1)
-        query, key = query.unflatten(1, (LEARNED, -1)), key.unflatten(1, (LEARNED, -1))
-        output = own.new_zeros(*allowed.shape, 2 + self.sizes[-1])
-        pooled = own.new_zeros(len(own), 2 * own.shape[1])
-        open_rows = allowed.any(dim=1).nonzero()[:, 0]
-        for rows in open_rows.split(max(PAIRS_AT_ONCE // len(columns), 1)) if len(open_rows) else ():
-            learned = torch.einsum("mhd,chd->mch", query[rows], key) / 16
-            hidden = relu(self.pair(torch.cat([pairs.features[rows], learned], dim=2)) + (own[rows, None] + other) / 2)
-            hidden = torch.cat([hidden, 2 * self.context(hidden)[0]], dim=2)
-            output[rows] = own_output = self.heads(hidden)
-            linked = own_output[..., 0].masked_fill(~allowed[rows], NEVER)
-            pooled[rows] = (_attention(linked, own_output[..., 1]).detach()[:, None] @ hidden)[:, 0]
+    def forward(self, pairs: Pairs, mentions: Mentions, own: Tensor, sentences: Tensor, prior: Tensor) -> Links:
+        """`own` is the state of each mention, and `prior` the first stage's logits for the state of each sentence."""
+        columns, allowed, sentences = pairs.columns, pairs.allowed, take(sentences, pairs.columns)
+        own, query, own_state = self.mention(own).split(self.sizes, dim=2)
+        other, key, other_state = self.column(sentences).split(self.sizes, dim=2)
+        learned = torch.einsum("tmhd,tchd->tmch", *(x.unflatten(2, (LEARNED, -1)) for x in (query, key))) / 16
+        output, pooled = self._read(pairs, learned, own, other)
 
         linked, picked = output[..., 0].masked_fill(~allowed, NEVER), output[..., 1]
-        standing = _standing(linked, pairs.voice)
+        standing = _standing(linked, mentions)
         linked = (linked + self.second_look(standing)[..., 0]).masked_fill(~allowed, NEVER)
-        states = output[..., 2:] + prior[columns] + (own_state[:, None] + other_state) / 4
-        attention, said = _attention(linked, picked), self.said(sentences[columns])
+        states = output[..., 2:] + take(prior, columns)[:, None] + (own_state[:, :, None] + other_state[:, None]) / 4
+        attention, said = _attention(linked, picked), self.said(sentences)
         with torch.no_grad():
             probability = linked.sigmoid()
-            mass = probability.sum(dim=1)
-            rivalled = (attention * standing[..., 1]).sum(dim=1)
-            strength = torch.stack([linked.amax(dim=1).clamp(min=-8) / 2, mass.log1p(), rivalled], dim=1)
-        answer = [attention.detach() @ said, probability @ said / (1 + mass[:, None]).sqrt()]
-        summary = self.found(torch.cat([pooled, own / 2, strength, *answer], dim=1))
-        state = (attention[:, None] @ states)[:, 0] + summary[:, 1:]
-        found = (summary[:, 0] + strength[:, 0]).masked_fill(~allowed.any(dim=1), NEVER)
+            mass = probability.sum(dim=2)
+            rivalled = (attention * standing[..., 1]).sum(dim=2)
+            strength = torch.stack([linked.amax(dim=2).clamp(min=-8) / 2, mass.log1p(), rivalled], dim=2)
+        answer = [attention.detach() @ said, probability @ said / (1 + mass[..., None]).sqrt()]
+        summary = self.found(torch.cat([pooled, own / 2, strength, *answer], dim=2))
+        state = (attention[..., None] * states).sum(dim=2) + summary[..., 1:]
+        found = (summary[..., 0] + strength[..., 0]).masked_fill(~allowed.any(dim=2), NEVER)
         return Links(columns, allowed, linked, picked, states, found, state)
+
+    def _read(self, pairs: Pairs, learned: Tensor, own: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+        """The first logits of each pair, and a summary for each mention. One that may link to nothing gets zeros."""
+        output = own.new_zeros(*pairs.allowed.shape, 2 + self.sizes[-1])
+        pooled = own.new_zeros(*own.shape[:2], 2 * own.shape[2])
+        waiting = pairs.allowed.any(dim=2).nonzero()
+        at_once = max(PAIRS_AT_ONCE // other.shape[1], 1) if own.is_cpu else len(waiting)
+        for threads, rows in (part.T for part in waiting.split(at_once)) if len(waiting) else ():
+            features = torch.cat([pairs.features[threads, rows], learned[threads, rows]], dim=2)
+            hidden = relu(self.pair(features) + (own[threads, rows, None] + other.index_select(0, threads)) / 2)
+            hidden = torch.cat([hidden, 2 * read_both_ways(self.context, hidden, pairs.lengths[threads])], dim=2)
+            output[threads, rows] = own_output = self.heads(hidden)
+            linked = own_output[..., 0].masked_fill(~pairs.allowed[threads, rows], NEVER)
+            pooled[threads, rows] = (_attention(linked, own_output[..., 1]).detach()[:, None] @ hidden)[:, 0]
+        return output, pooled

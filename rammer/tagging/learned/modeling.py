@@ -1,20 +1,21 @@
 """The tagger's network: sentences, then their links, then points."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+from transformers import BertConfig, PreTrainedModel
+from transformers.models.bert.modeling_bert import BertEncoder
 
 from rammer.digest.point import AFTER_STATES, REPLY_STATES
+from rammer.tagging.learned.batches import Tensors, each_tensor, equal, take, together
 from rammer.tagging.learned.configuration import RammerTaggerConfig
 from rammer.tagging.learned.link_network import LinkNetwork, Links, Pairs
 from rammer.tagging.learned.mentions import Mentions, find_mentions
 from rammer.tagging.learned.point_network import PointNetwork
 from rammer.tagging.learned.sentence_network import (
-    HEADS,
     OF_A_REVIEW,
     OF_THE_AUTHORS,
     SentenceNetwork,
@@ -24,7 +25,6 @@ from rammer.tagging.learned.sentence_network import (
 )
 from rammer.tagging.learned.sheet import Part
 
-Tensors = dict[str, Tensor]
 RESTATED = 0.7  # with this share of its trigrams from one sentence of the other side, a sentence only quotes it
 UNMARKED_UPDATE = 0.15  # a review's sentence this likely to be a follow-up is considered, though no heading says so
 
@@ -56,17 +56,18 @@ class Network(nn.Module):
         self, sheet: Tensors, views: Views, states: Tensor, logits: Tensors, mentions: Mentions, pairs: Sequence[Pairs]
     ) -> Judged:
         pooled = mentions.pool(states)
-        own = pooled + self.mention(torch.cat([pooled, states[mentions.head], 4 * mentions.praises[:, None]], dim=1))
-        reply = self.reply(pairs[0], own, states, logits["reply_state"])
-        after = self.after(pairs[1], own, states, logits["after_state"])
+        parts = [pooled, take(states, mentions.head), 4 * mentions.praises[..., None]]
+        own = pooled + self.mention(torch.cat(parts, dim=2))
+        reply = self.reply(pairs[0], mentions, own, states, logits["reply_state"])
+        after = self.after(pairs[1], mentions, own, states, logits["after_state"])
         points = self.points(sheet, views, mentions, own, mentions.pool(logits["aspect"]), reply, after)
         return Judged(mentions, reply, after, **points)
 
 
 class RammerTagger(PreTrainedModel):
-    """The trained part of the tagger: a few networks of one shape, whose logits are averaged.
+    """The trained part of the tagger: the encoder's layers, if they were tuned, and one network or the mean of a few.
 
-    It reads one thread at a time. `LearnedTagger` prepares that thread, and makes points of the logits.
+    `LearnedTagger` prepares a thread for it, and makes points of the logits.
     """
 
     config_class = RammerTaggerConfig
@@ -75,38 +76,47 @@ class RammerTagger(PreTrainedModel):
     def __init__(self, config: RammerTaggerConfig) -> None:
         super().__init__(config)
         self.networks: Any = nn.ModuleList(Network(config) for _ in range(config.networks))
+        shape: Any = config.tuned_layers and config.tuned_layers | {"attn_implementation": "sdpa"}
+        self.layers: Any = BertEncoder(BertConfig(**shape)) if shape else None  # type: ignore[no-untyped-call]
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
         """Each layer keeps torch's own start."""
 
     def forward(self, sheet: Tensors, only: int | None = None) -> tuple[Tensors, Judged | None]:
-        """The logits of each sentence, and those of the mentions if there are any. Networks train `only` alone."""
+        """For one thread, the logits of each sentence, and those of the mentions if there are any."""
+        logits, judged = (each_tensor(lambda value: value[0], part) for part in self.read(together([sheet]), only))
+        return logits, judged
+
+    def read(
+        self, batch: Tensors, only: int | None = None, led_by: tuple[Tensors, Judged | None] | None = None
+    ) -> tuple[Tensors, Judged | None]:
+        """The same for a batch.
+
+        Args:
+            only: One network alone, as they are trained.
+            led_by: A teacher's result for this batch. Its mentions are judged, so that the two can be compared.
+        """
         networks = self.networks if only is None else [self.networks[only]]
-        views = Views.of(sheet)
-        sheet = sheet if "echoes" in sheet else sheet | {"echoes": echoes(sheet, views)}
-        read = [network.sentences(sheet, views) for network in networks]
-        logits = {name: _mean([own[name] for _, own in read]) for name in HEADS}
-        if not (mentions := find_mentions(sheet, logits, self.config)):
+        views = Views.of(batch)
+        batch = batch | {"echoes": echoes(batch, views)}
+        read = [network.sentences(batch, views) for network in networks]
+        logits = each_tensor(_mean, *(own for _, own in read))
+        mentions = (led_by[1] and led_by[1].mentions) if led_by else find_mentions(batch, logits, self.config)
+        if not mentions:
             return logits, None
-        part, voice = sheet["part"], sheet["voice"]
-        later = (part == Part.LATER) | (voice >= 0) & (logits["after"].sigmoid() > UNMARKED_UPDATE)
-        theirs = voice[mentions.head, None] == voice
-        itself = torch.zeros_like(theirs).scatter(1, mentions.rows, True)
-        own_words = sheet["echoes"] < 2 * RESTATED
+        part, voice, follows_up = batch["part"], batch["voice"], (led_by[0] if led_by else logits)["after"].sigmoid()
+        later = (part == Part.LATER) | (voice >= 0) & (follows_up > UNMARKED_UPDATE)
+        theirs = equal(mentions.voice - 1, voice) & (mentions.shares == 0)
+        own_words = batch["echoes"][:, None] < 2 * RESTATED
         pairs = (
-            Pairs.of(sheet, views, mentions, part == Part.AUTHORS, own_words[:, OF_A_REVIEW].expand_as(theirs)),
-            Pairs.of(sheet, views, mentions, later, theirs & ~itself & own_words[:, OF_THE_AUTHORS]),
+            Pairs.of(batch, views, mentions, part == Part.AUTHORS, own_words[..., OF_A_REVIEW]),
+            Pairs.of(batch, views, mentions, later, theirs & own_words[..., OF_THE_AUTHORS]),
         )
-        judged = [n.judge(sheet, views, *own, mentions, pairs) for n, own in zip(networks, read, strict=True)]
-        return logits, _mean(judged)
+        judged = [n.judge(batch, views, *own, mentions, pairs) for n, own in zip(networks, read, strict=True)]
+        return logits, each_tensor(_mean, *judged)
 
 
-def _mean(values: Sequence[Any]) -> Any:
-    """Of tensors, or of dataclasses field by field. What all share, such as an index, stays as it is."""
-    first = values[0]
-    if all(value is first for value in values):
-        return first
-    if isinstance(first, Tensor):
-        return torch.stack(list(values)).mean(dim=0)
-    return type(first)(*(_mean([getattr(value, field.name) for value in values]) for field in fields(first)))
+def _mean(*values: Tensor) -> Tensor:
+    """What all share, such as an index, stays as it is."""
+    return values[0] if all(value is values[0] for value in values) else torch.stack(values).mean(dim=0)

@@ -29,7 +29,7 @@ class LearnedTagger:
     def __init__(self, checkpoint: str | Path | None = None) -> None:
         self.model = cached_first(_load, str(checkpoint or resource("tagging/learned/default")))
         try:
-            self.encoder = SentenceEncoder(self.model.config)
+            self.encoder = SentenceEncoder(self.model.config, self.model.layers)
         except InputError as error:
             raise InputError(f"{error} (--no-model needs no download)") from None
 

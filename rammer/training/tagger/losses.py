@@ -1,94 +1,108 @@
-"""The tagger's losses. The later stages learn on the mentions that the first one really finds, errors included."""
+"""The tagger's losses. The later stages learn on the mentions that the first one really finds, errors included.
 
+Each loss is a sum over the batch, divided by about the usual number of its terms in a thread, so that every label
+counts alike. A truth is a probability, and so is the weight that says where a loss applies.
+"""
+
+import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-from rammer.tagging.learned.link_network import NEVER, Links
+from rammer.tagging.learned.batches import Tensors, equal
+from rammer.tagging.learned.link_network import NEVER
 from rammer.tagging.learned.modeling import Judged
+from rammer.tagging.learned.sentence_network import centred
 from rammer.tagging.learned.sheet import Part
-from rammer.training.tagger.targets import UNKNOWN
+from rammer.training.tagger.truths import shared
 
-# Each loss is a sum over a thread, divided by about the usual number of its terms, so that every label counts alike.
+SHARPNESS = 10  # from a cosine to a logit
 
 
 def _binary(logits: Tensor, truth: Tensor, where: Tensor, usual: float) -> Tensor:
-    return binary_cross_entropy_with_logits(logits, truth.float(), where.float(), reduction="sum") / usual
+    return binary_cross_entropy_with_logits(logits, truth, where.float(), reduction="sum") / usual
 
 
 def _classes(logits: Tensor, truth: Tensor, where: Tensor, usual: float) -> Tensor:
-    return cross_entropy(logits[where], truth[where], reduction="sum", label_smoothing=0.03) / usual
+    return -((truth * logits.log_softmax(dim=-1)).sum(dim=-1) * where).sum() / usual
 
 
 def _ranking(logits: Tensor, truth: Tensor, usual: float) -> Tensor:
     """In each row that has a right column, the best column should be a right one."""
-    logits, truth = logits[truth.any(dim=1)], truth[truth.any(dim=1)]
-    return (logits.logsumexp(dim=1) - logits.masked_fill(~truth, 2 * NEVER).logsumexp(dim=1)).sum() / usual
+    best = truth.amax(dim=2, keepdim=True)
+    right = (logits + (truth / best.clamp(min=1e-6) + 1e-20).log()).logsumexp(dim=2)
+    return ((logits.logsumexp(dim=2) - right) * best[..., 0]).sum() / usual
 
 
-def _of_first_point(members: Tensor, values: Tensor) -> Tensor:
-    """For each column of `members`, the value of the first point that holds it."""
-    return values[members.byte().argmax(dim=0)].masked_fill(~members.any(dim=0), UNKNOWN)
-
-
-def sentence_losses(logits: dict[str, Tensor], sheet: dict[str, Tensor], gold: dict[str, Tensor]) -> dict[str, Tensor]:
-    raised, minor, reviewers = gold["raised"], gold["minor"], sheet["voice"] >= 0
-    in_point = raised.any(dim=0)
-    remark = in_point | minor
-    one_item = sheet["item"] == sheet["item"].roll(1)
-    continues = (raised & raised.roll(1, 1)).any(dim=0) | minor & minor.roll(1) & one_item
-    losses = {
-        "concern": _binary(logits["concern"], raised[~gold["praises"]].any(dim=0), reviewers, 50),
-        "strength": _binary(logits["strength"], raised[gold["praises"]].any(dim=0), reviewers, 50),
-        "minor": _binary(logits["minor"], minor, reviewers, 70),
-        "deciding": _binary(logits["deciding"], raised[gold["deciding"]].any(dim=0), reviewers, 150),
-        "reply": _binary(logits["reply"], gold["reply"].any(dim=0), sheet["part"] == Part.AUTHORS, 150),
-        "after": _binary(logits["after"], gold["after"].any(dim=0), reviewers, 25),
-        "continues": _binary(logits["continues"], continues, remark & remark.roll(1), 50),
-        "key": _binary(logits["key"], gold["key"].any(dim=0), in_point, 70),
-        "picked": _binary(logits["picked"], gold["picked"], gold["offered"], 60),
-        "aspect": _classes(logits["aspect"], _of_first_point(raised, gold["aspect"]), in_point, 80),
+def sentence_losses(logits: Tensors, sheet: Tensors, truth: Tensors) -> Tensors:
+    reviewers, authors, abstract = sheet["voice"] >= 0, sheet["part"] == Part.AUTHORS, sheet["part"] == Part.ABSTRACT
+    in_point = torch.maximum(truth["concern"], truth["strength"]) * reviewers
+    remark = (in_point + truth["minor"] * reviewers).clamp(max=1)
+    offered = torch.where(abstract, (truth["picked"] * abstract).amax(dim=1, keepdim=True), truth["offered"])
+    offered = offered * (sheet["part"] >= 0)
+    binary = {
+        "concern": (reviewers, 50),
+        "strength": (reviewers, 50),
+        "minor": (reviewers, 70),
+        "deciding": (reviewers, 150),
+        "reply": (authors, 150),
+        "after": (reviewers, 25),
+        "continues": (remark * remark.roll(1, 1), 50),
+        "key": (in_point, 70),
+        "picked": (offered, 30),
     }
-    for name, usual in (("reply", 100), ("after", 10)):
-        truth = _of_first_point(gold[name], gold[f"{name}_state"])
-        losses[f"{name}_sentence_state"] = _classes(logits[f"{name}_state"], truth, truth != UNKNOWN, usual)
-    return losses
+    classes = {
+        "aspect": (in_point, 80),
+        "reply_state": (truth["reply"] * authors, 100),
+        "after_state": (truth["after"] * reviewers, 10),
+        "partner": (truth["picked"] * offered, 25),
+    }
+    losses = {name: _binary(logits[name], truth[name], *scale) for name, scale in binary.items()}
+    return losses | {name: _classes(logits[name], truth[name], *s) for name, s in classes.items() if name in logits}
 
 
-def mention_losses(judged: Judged, gold: dict[str, Tensor]) -> dict[str, Tensor]:
-    mentions = judged.mentions
-    members = gold["raised"][:, mentions.head] & (gold["praises"][:, None] == mentions.praises)  # [points, mentions]
-    real = members.any(dim=0)
-
-    def theirs(mask: Tensor) -> Tensor:
-        """[points, columns] to [mentions, columns]."""
-        return members.T.float() @ mask.float() > 0
-
-    weight = real.long() + (members & gold["deciding"][:, None]).any(dim=0)
-    same, against = theirs(members) & (judged.same > NEVER), theirs(gold["against"][:, mentions.head])
-    against &= judged.against > NEVER
+def mention_losses(judged: Judged, truth: Tensors) -> Tensors:
+    real, may_join = (1 - truth["weight"][..., 0]) * judged.mentions.real, judged.same > NEVER
     # Minor remarks have no labelled links, so two of them may well be the same. They count for little.
-    pairs = (judged.same > NEVER) * (0.25 + 0.75 * (real[:, None] & real))
+    pairs = may_join * (0.25 + 0.75 * real[..., None] * real[:, None])
     losses = {
-        "weight": cross_entropy(judged.weight, weight, reduction="sum") / 30,
-        "point_aspect": _classes(judged.aspect, _of_first_point(members, gold["aspect"]), real, 60),
-        "same": _binary(judged.same, same, pairs, 70),
-        "same_ranking": _ranking(judged.same, same, 60),
-        "against": _binary(judged.against, against, judged.against > NEVER, 20),
+        "weight": _classes(judged.weight, truth["weight"], judged.mentions.real, 30),
+        "point_aspect": _classes(judged.aspect, truth["point_aspect"], real, 60),
+        "same": _binary(judged.same, truth["same"], pairs, 40),
+        "same_ranking": _ranking(judged.same, truth["same"] * may_join, 40),
+        "against": _binary(judged.against, truth["against"], judged.against > NEVER, 10),
     }
-    for name, links, usual in (("reply", judged.reply, 14.0), ("after", judged.after, 5.0)):
-        linked, key = (theirs(gold[mask][:, links.columns]) & links.allowed for mask in (name, f"{name}_key"))
-        state = _of_first_point(members, gold[f"{name}_state"])
-        losses |= {f"{name}_{k}": v / usual for k, v in _link_losses(links, linked, key, state, real).items()}
+    for name, links, usual in (("reply", judged.reply, 14), ("after", judged.after, 5)):
+        allowed, is_open = links.allowed * real[..., None], links.allowed.any(dim=2) * real
+        linked, found = truth[f"{name}_linked"] * allowed, truth[f"{name}_found"] * is_open
+        losses |= {
+            f"{name}_linked": _binary(links.linked, truth[f"{name}_linked"], allowed, 10 * usual),
+            f"{name}_ranking": _ranking(links.linked, linked, 2 * usual),
+            f"{name}_picked": _binary(links.picked, truth[f"{name}_picked"], linked, 5 * usual),
+            f"{name}_found": _binary(links.found, truth[f"{name}_found"], is_open, 2 * usual),
+            f"{name}_outcome": _classes(links.state, truth[f"{name}_outcome"], found, 2 * usual),
+            f"{name}_states": _classes(links.states, truth[f"{name}_states"], linked, 20 * usual),
+        }
     return losses
 
 
-def _link_losses(links: Links, linked: Tensor, key: Tensor, state: Tensor, real: Tensor) -> dict[str, Tensor]:
-    found = linked.any(dim=1)
-    return {
-        "linked": _binary(links.linked, linked, links.allowed & real[:, None], 10),
-        "ranking": _ranking(links.linked, linked, 2),
-        "picked": _binary(links.picked, key, linked, 10),
-        "found": _binary(links.found, found, real & links.allowed.any(dim=1), 2),
-        "state": _classes(links.state, state, found, 2),
-        "pair_state": _classes(links.states, state[:, None].expand_as(linked), linked, 20),
-    }
+def likeness_loss(sheet: Tensors, gold: Tensors) -> Tensor:
+    """For an encoder that is tuned: a point's sentences should be near each other, and near their answer."""
+    raised, (of_reviewers, of_authors) = gold["raised"], _likeness(sheet, sheet["vectors"])
+    matter = shared(raised, raised | gold["against"]) & (of_reviewers > NEVER)
+    answers = shared(raised, gold["reply"]) & (of_authors > NEVER)
+    return _ranking(of_reviewers, matter.float(), 60) + _ranking(of_authors, answers.float(), 60)
+
+
+def imitation_loss(sheet: Tensors, vectors: Tensor) -> Tensor:
+    """Sentences should be as alike as they are by the teacher's `vectors`."""
+    both = zip(_likeness(sheet, sheet["vectors"]), _likeness(sheet, vectors), strict=True)
+    parts = [_classes(own, theirs.softmax(dim=2), theirs.amax(dim=2) > NEVER, 150) for own, theirs in both]
+    return parts[0] + parts[1]
+
+
+def _likeness(sheet: Tensors, vectors: Tensor) -> tuple[Tensor, Tensor]:
+    """Logits from each reviewer's sentence to the other reviewers' sentences, and to the authors'."""
+    detail, voice = centred(vectors, sheet["part"] >= 0), sheet["voice"]
+    logits = (SHARPNESS * detail @ detail.mT).masked_fill(voice[..., None] < 0, NEVER)
+    others, authors = (voice[:, None] >= 0) & ~equal(voice, voice), sheet["part"][:, None] == Part.AUTHORS
+    return logits.masked_fill(~others, NEVER), logits.masked_fill(~authors, NEVER)

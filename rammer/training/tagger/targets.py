@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from rammer.digest.point import AFTER_STATES, ASPECTS, DECIDING, REPLY_STATES
+from rammer.tagging.learned.sentence_network import PARTNERS
 from rammer.tagging.learned.sheet import Row
 from rammer.thread.thread import ABSTRACT_ID
 
-UNKNOWN = -100
 Span = Mapping[str, Any]
 
 
@@ -32,15 +32,18 @@ def targets_of(record: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Tens
         return torch.stack([mask(spans) for spans in (*lists, ())])
 
     def classes(name: str, values: Sequence[object]) -> Tensor:
-        return torch.tensor([*(values.index(p[name]) if p.get(name) else UNKNOWN for p in points), UNKNOWN])
+        return torch.tensor([*(values.index(p[name]) if p.get(name) else 0 for p in points), 0])
 
     points, edits = record["points"], record.get("edits", [])
     picks = {(edit["kind"], edit["point"]): [edit["spans"][i] for i in edit["picked"]] for edit in edits}
+    offered, fallback = [span for edit in edits for span in edit["spans"]], 1
+    if _is_all_edits(record):
+        offered, fallback = offered + [span for point in points for span in (*point["raised"], *point["reply"])], 0
     firsts = [list({span["review_id"]: span for span in reversed(point["raised"])}.values()) for point in points]
     return {
         **{name: masks([point[name] for point in points]) for name in ("raised", "reply", "after", "against")},
         "key": masks(firsts),
-        "reply_key": masks([picks.get(("reply", i)) or point["reply"][:1] for i, point in enumerate(points)]),
+        "reply_key": masks([picks.get(("reply", i)) or p["reply"][:fallback] for i, p in enumerate(points)]),
         "after_key": masks([point["after"][:1] for point in points]),
         "praises": torch.tensor([*(point["kind"] == "strength" for point in points), False]),
         "deciding": torch.tensor([*(point["weight"] == DECIDING for point in points), False]),
@@ -48,6 +51,22 @@ def targets_of(record: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Tens
         "reply_state": classes("reply_state", REPLY_STATES),
         "after_state": classes("after_state", AFTER_STATES),
         "minor": mask(record["minor"]),
-        "offered": mask([span for edit in edits for span in edit["spans"]]),
+        "offered": mask(offered),
         "picked": mask([span for spans in picks.values() for span in spans]),
+        "partner": _partners([mask(spans).nonzero()[:, 0].tolist() for spans in picks.values()], len(rows)),
     }
+
+
+def _is_all_edits(record: Mapping[str, Any]) -> bool:
+    """Whether its points are worded as edits. Then a point has no edit only if none of its sentences would do."""
+    own = [edit for edit in record.get("edits", []) if edit["kind"] in ("concern", "strength")]
+    return bool(own) and all(edit["text"] == record["points"][edit["point"]]["text"] for edit in own)
+
+
+def _partners(picks: Sequence[Sequence[int]], count: int) -> Tensor:
+    """For each picked row, the class in `PARTNERS` of the row that was picked with it."""
+    classes = torch.zeros(count, dtype=torch.long)
+    for rows in picks:
+        for row, other in zip(rows, reversed(rows), strict=True):
+            classes[row] = PARTNERS.index(other - row) if other - row in PARTNERS else len(PARTNERS)
+    return classes
