@@ -22,6 +22,7 @@ SPELT_OUT |= {"would like": "", "could not": "can not", "unclear whether": "uncl
 SPELT_OUT |= {"please note": "note", "please also note": "note"}
 # What a change of voice brings in.
 VOICE = frozenset(map(stem, ("say", "says", "unclear", "convincing", "whether", "theirs", "themselves")))
+IMPERSONAL = frozenset(map(stem, ("seem", "seems", "hard", "good")))  # "I don't see" to "there does not seem to be"
 # What the labelled edits mostly delete: the words with which a writer leads up to a point.
 LEAD_IN_WORDS = """
     main major biggest concern concerns concerned issue weakness weaknesses problem point aspect thing reason question
@@ -71,8 +72,9 @@ def fault(source: str, edit: str, kind: str = "concern") -> str:
         return "it cuts a bracket or a formula"
     if any(formula.strip("$.,;") not in source for formula in FORMULA.findall(edit)) or _cuts_a_command(source, edit):
         return "it changes a formula"
+    voice = VOICE | IMPERSONAL if "i" in theirs else VOICE
     known = {_root(word) for word in theirs}
-    if new := [word for word in ours if _is_content(word) and _root(word) not in known | VOICE]:
+    if new := [word for word in ours if _is_content(word) and _root(word) not in known | voice]:
         return f"it adds \u201c{new[0]}\u201d"
     if FIRST_PERSON.search(QUOTATION.sub("", edit)):
         return "it keeps the writer's voice"
@@ -88,7 +90,7 @@ def fault(source: str, edit: str, kind: str = "concern") -> str:
     matcher = SequenceMatcher(None, [_root(word) for word in theirs], [_root(word) for word in ours], autojunk=False)
     pairs = [(a + n, b + n) for a, b, size in matcher.get_matching_blocks() for n in range(size)]
     kept, copied = {a for a, _ in pairs if _is_content(theirs[a])}, {b for _, b in pairs}
-    moved = [word for b, word in enumerate(ours) if b not in copied and _is_content(word) and _root(word) not in VOICE]
+    moved = [word for b, word in enumerate(ours) if b not in copied and _is_content(word) and _root(word) not in voice]
     repeated = Counter(map(_root, ours)) - Counter(map(_root, theirs))
     if len(moved) > 1 or any(word[0].isdigit() or _root(word) in repeated for word in moved):
         return "it moves or repeats words"
@@ -131,7 +133,8 @@ def omission(source: str, edit: str) -> str:
 def _changed_claim(theirs: list[str], ours: list[str], kept: set[int]) -> str:
     """A marker may go only with the clause that it governs."""
     asks = any(word == "?" and kept & _question_before(theirs, at) for at, word in enumerate(theirs))
-    if asks and not {"?", "unclear", "whether"} & set(ours):
+    is_request = "should" in ours and bool(REQUEST.search(" ".join(theirs)))
+    if asks and not (is_request or {"?", "unclear", "whether"} & set(ours)):
         return "it turns a question into a statement"
     for name, markers in MARKERS.items():
         places = [at for at, word in enumerate(theirs) if word in markers]
@@ -139,7 +142,7 @@ def _changed_claim(theirs: list[str], ours: list[str], kept: set[int]) -> str:
         given = sum(word in markers for word in ours)
         if given < needed and not (asks and name != "a negation"):
             return f"it loses {name}"
-        if given > len(places) + asks:
+        if given > len(places) + asks + (name == "a hedge" and "i" in theirs):  # it stands for "I think"
             return f"it adds {name}"
     return ""
 

@@ -66,7 +66,7 @@ def _sides(digest: Digest) -> tuple[list[str], list[str]]:
 
 
 def _named(stories: list[Story]) -> str:
-    """By their topics, if all of those are sure."""
-    if all(story.topic for story in stories):
-        return f"the concerns about {listed(story.topic for story in stories)}"
+    """By their topics, if the first is sure."""
+    if stories[0].topic:
+        return f"the concerns about {listed(story.topic for story in stories if story.topic)}"
     return "the concerns above"

@@ -48,18 +48,7 @@ PRONOUN = re.compile(
 )
 ELSEWHERE = re.compile(r"\b(?:do(?:ing|es)? (?:this|so)(?=[.,?])|s?he|explained later|(?:see|listed) below)\b")
 ANTECEDENT = 3  # content words
-RESERVED = re.compile(r"(?i)\?|\b(?:some|part(?:ly|ial)\w*|still|nevertheless|nonetheless|remain\w*)\b")
-# The words of a plain complaint. "Not" and "need" are in many a sentence that only describes.
-COMPLAINS = re.compile(
-    r"(?i)\?|(?:\bnot|n't|\bno) (?:\w+ ){0,3}(?:clear|convinc|sure|enough|suffic|support|justif|compar|novel|new|well"
-    r"|explain|discuss|report|provid|show|demonstrat|analy|evidence|hold|fair|strong|signific|motivat|understand|see\b"
-    r"|seem|correct|address|evaluat|experiment|includ|defin|much)|\b(?:should|would|too|only|lack|limit|miss|mislead|weak"
-    r"|un(?:clear|convinc|fair|sur|realist|satisf|support)|in(?:sufficient|correct|complete|consistent|cremental)|wrong"
-    r"|hard|confus|marginal|questionable|fail|poor|concern|issue|problematic|doubt|skeptic|suspicio|disappoint|trivial"
-    r"|straightforward|difficult to|already|flaw|needs? (?:to be|more|work)|standard|known|similar to)"
-)
 TURNS = re.compile(r"(?i)^\W*(?:however|but|nevertheless|nonetheless|yet|that said|unfortunately)\b")
-MIXED = re.compile(r"(?i)\b(?:but|however|although|though|while|despite|drawbacks?|weakness(?:es)?)\b")
 # Authors often begin an answer with a title for the question.
 HEADING = re.compile(r"[\W\d]{0,8}(?:(?:Re\. )?[^:.*\n]{3,70}[*_:]{1,5} ?:? ?[*_]{0,3} +(?=[A-Z][a-z']*[ ,]))")
 SPEAKS = re.compile(r"\b(?:[Ww]e|[Oo]ur|I)\b")
@@ -71,7 +60,6 @@ POINTS_ELSEWHERE = re.compile(r"(?i)\b(?:this|these|those|it|them|such|your?|acc
 class Excerpt:
     kind: str  # one of prompt.KINDS
     quotes: tuple[Quote, ...]  # all by one writer
-    keeps_all: bool = False  # an edit may cut no clause. That always holds for a concern
 
     @property
     def name(self) -> str:
@@ -90,14 +78,9 @@ class Excerpt:
         return len(self.text.split())
 
     @property
-    def has_context(self) -> bool:
-        """Its first sentence is there to explain the second."""
-        return any(leans_on_context(text) or dangles(text) for text in self.sentences[1:])
-
-    @property
     def stands_alone(self) -> bool:
-        """Its first sentence can be read far from the concern that it answers."""
-        return not self.has_context and not POINTS_ELSEWHERE.search(self.sentences[0])
+        """It can be read far from the concern that it answers."""
+        return not POINTS_ELSEWHERE.search(self.sentences[0])
 
 
 def bare(sentence: str) -> str:
@@ -109,10 +92,6 @@ def bare(sentence: str) -> str:
 
 def objects(text: str) -> bool:
     return bool(OBJECTS.search(bare(text)))
-
-
-def complains(text: str) -> bool:
-    return bool(COMPLAINS.search(text))
 
 
 def leans_on_context(sentence: str) -> bool:
@@ -167,30 +146,14 @@ class Excerpts:
     def stands_alone(self, sentence: Quote) -> bool:
         return self.with_context(sentence) == (sentence,) and not dangles(sentence.plain)
 
-    def between(self, one: Quote, other: Quote) -> str:
-        """The text between two sentences of one post."""
-        return self.posts[one.review_id].text[min(one.end, other.end) : max(one.start, other.start)]
-
     def is_in_last_post(self, said: Quote) -> bool:
         """False if its writer replied again later, and so may have changed their mind."""
         post = self.posts[said.review_id]
         later = (p for p in self.thread.posts if p.name == said.name and (p.created or 0) > (post.created or 0))
         return post.type == "official_review" or not any(later)  # an update within a review has no time of its own
 
-    def is_unreserved(self, said: Quote) -> bool:
-        """Whether a reviewer's post has no "but" and no "some" from this sentence on."""
-        rest = self.posts[said.review_id].text[said.start :]
-        return not (MIXED.search(rest) or RESERVED.search(rest))
-
     def is_public(self, quote: Quote) -> bool:
         return not any(find_leaks(quote.plain, self.withheld, self.thread))
-
-    def addressee(self, reply: Quote) -> str:
-        """Who began the exchange that holds the authors' words, or "" if they did themselves."""
-        post = self.posts[reply.review_id]
-        while post.parent:
-            post = self.posts[post.parent]
-        return "" if post.writer == "author" else post.name
 
     def _split(self, quote: Quote) -> Iterator[Quote]:
         post = self.posts[quote.review_id]

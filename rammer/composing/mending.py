@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rammer.composing.alignment import fault, omission
 from rammer.composing.excerpt import Excerpt, bare
-from rammer.composing.wording import ended, is_statement
+from rammer.composing.wording import ended, has_verb, is_statement
 from rammer.thread.sentences import split_sentences
 
 THEY = {"we": "they", "our": "their", "ours": "theirs", "us": "them", "ourselves": "themselves"}
@@ -31,8 +31,7 @@ def mended(excerpt: Excerpt, edit: str) -> tuple[str, str]:
 
 
 def _refusal(excerpt: Excerpt, source: str, edit: str) -> str:
-    keeps_all = excerpt.keeps_all or excerpt.kind == "concern"
-    return fault(source, edit, excerpt.kind) or (omission(source, edit) if keeps_all else "")
+    return fault(source, edit, excerpt.kind) or omission(source, edit)
 
 
 def _versions(source: str, written: list[str], kind: str) -> Iterator[str]:
@@ -43,7 +42,7 @@ def _versions(source: str, written: list[str], kind: str) -> Iterator[str]:
         if place := re.search(re.escape(" ".join(head.split()[-ANCHOR:])) + r"(?!\w)", source):
             yield ended(head + _in_third_person(source[place.end() :], kind))
     text = ended(_in_third_person(bare(source), kind))
-    if kind != "reply" and is_statement(text):
+    if kind != "reply" and is_statement(text) and has_verb(text):
         yield text[0].upper() + text[1:] if text.split()[0].islower() else text
     elif kind == "reply" and not text.endswith("?"):
         yield (

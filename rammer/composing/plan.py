@@ -3,28 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from rammer.composing.answers import changes, reply_to
-from rammer.composing.choosing import MAIN, Chooser, is_faint
-from rammer.composing.excerpt import Excerpt, complains, dangles
+from rammer.composing.answers import changes
+from rammer.composing.choosing import Chooser
+from rammer.composing.excerpt import Excerpt
 from rammer.composing.opening import opening
 from rammer.composing.sentence import Dropped
-from rammer.composing.wording import topic_of
+from rammer.composing.wording import TOPICS
 from rammer.digest.point import DECIDING, FollowUp, Point
-from rammer.thread.aspects import judgements
 from rammer.thread.quote import Quote
 
 MIN_CONCERNS, MAX_CONCERNS, STRENGTHS = 3, 5, 2
-FULL_CONCERNS = 2  # these are told whole. Under the later ones, only a reported change is told
 SURE, SURE_PRAISE = 0.75, 0.85  # the tagger's confidence that a lesser concern needs, and that a strength needs
-CONCERN_WORDS, STRENGTH_WORDS, ASIDE_WORDS = 165, 48, 32  # of the sources. Past the first, only what decides is told
-# How alike two passages must be in their words: to confirm a last word, to make the same point, and to say one thing.
-RELATED, ECHO, REPEATED = 0.15, 0.25, 0.35
-REVIEWERS_MAIN, NEW_VOICE = 3.5, 2  # how many places a concern moves up for each
+CONCERN_WORDS, STRENGTH_WORDS, ASIDE_WORDS = 185, 48, 36  # of the sources. Past the first, only what decides is told
+REPEATED = 0.35  # how alike two passages must be in their words, to say one thing
+NEW_VOICE, SETTLED = 1.5, 2  # the places that a critic's first concern moves up, and that a settled one moves down
 
 
 @dataclass(frozen=True)
 class Story:
-    """A point as a draft tells it. A link that the tagger doubts, or that the words do not confirm, is left out."""
+    """A point as a draft tells it. What the tagger doubts is left out."""
 
     point: Point
     claim: Excerpt | None  # None if the chair worded it
@@ -77,8 +74,8 @@ class Plan:
 def make_plan(chooser: Chooser, promises: bool) -> Plan:
     digest, (concerns, dropped) = chooser.digest, _concerns(chooser)
     replies = [quote for story in concerns if story.reply for quote in story.reply.quotes]
-    promised = [quote for quote in replies if chooser.role(quote) == "promised"]
-    done = list(changes(chooser, "done", [story.point for story in concerns], replies))
+    promised = [quote for quote in replies if chooser.role(quote) == "promised" and not chooser.is_overtaken(quote)]
+    done = [] if replies else list(changes(chooser, "done", digest.of_kind("concern"), replies))
     others = (
         list(changes(chooser, "promised", [*digest.of_kind("concern"), *digest.minor], replies)) if promises else []
     )
@@ -92,37 +89,24 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
     if not (claim or point.text):
         return None
     speaker = claim.name if claim else point.raised[0].name if point.raised else ""
-    said = claim.text if claim else point.text
-    own = " ".join([said, *(quote.plain for quote in point.raised_by(speaker))])
 
-    def confirmed(link: str, quotes: Sequence[Quote], least: float) -> list[Quote]:
-        """Only the learned tagger's links need confirming: the others were made from the words, or by a reader."""
-        fitting = [q for q in quotes if point.confidence is None or chooser.likeness(q.plain, said) >= least]
-        return [quote for quote in fitting if link not in point.doubtful and chooser.is_public(quote)]
+    def sure(link: str, quotes: Sequence[Quote]) -> list[Quote]:
+        return [quote for quote in quotes if link not in point.doubtful and chooser.is_public(quote)]
 
-    others = (point.raised_by(name) for name in point.reviewers if name != speaker)
-    echoes = [quote for quotes in others for quote in confirmed("joined", quotes, ECHO)[:1]]
-    voices = [speaker, *(quote.name for quote in echoes)]
-    story = Story(point, claim, topic_of(point.aspect, said), echoes)
+    echoes = [q for name in point.reviewers if name != speaker for q in sure("joined", point.raised_by(name))[:1]]
+    story = Story(point, claim, "" if "aspect" in point.doubtful else TOPICS.get(point.aspect, ""), echoes)
     if point.kind != "concern":
         return story
-    last = [word for name in voices if (word := point.last_word(name))]
-    after = [
-        word for word in last if word.specific and chooser.is_in_last_post(word) and confirmed("after", [word], RELATED)
-    ]
-    after = [w for w in after if w.state != "satisfied" or point.confidence is None or chooser.is_unreserved(w)]
-    opposed = [q for q in confirmed("against", point.against, 0) if q.name not in point.reviewers]
-    opposed = [q for q in opposed if point.confidence is None or _is_opposite(said, q.plain)]
-    # An answer to another reviewer is an answer to this one only if the two surely make the same point.
-    direct = [passage for passage in point.reply if chooser.addressee(passage) in ("", speaker)]
-    passages = direct or [passage for passage in point.reply if chooser.addressee(passage) in voices]
-    retort = _short(chooser.aside("concern", [word for word in after if word.state != "satisfied"], own, used))
+    last = [word for name in (speaker, *(quote.name for quote in echoes)) if (word := point.last_word(name))]
+    after = [word for word in last if word.specific and chooser.is_in_last_post(word) and sure("after", [word])]
+    opposed = [quote for quote in sure("against", point.against) if quote.name not in point.reviewers]
+    said, used = claim.text if claim else point.text, [*used, *(claim.quotes if claim else ())]
     return replace(
         story,
-        against=_short(chooser.aside("strength", opposed, own, used)),
-        reply=None if "reply" in point.doubtful else reply_to(chooser, point, passages, said, used),
+        against=_short(chooser.aside("strength", opposed[:1], said, used)),
+        reply=chooser.reply(point, used),
         after=after,
-        retort=retort if retort and (point.confidence is None or not _is_vague(retort)) else None,
+        retort=_short(chooser.aside("concern", [word for word in after if word.state != "satisfied"], said, used)),
     )
 
 
@@ -136,34 +120,26 @@ def _concerns(chooser: Chooser) -> tuple[list[Story], list[Dropped]]:
             continue
         if stories and not _is_sure(point):
             continue
-        story = story_of(point, chooser, stories)
+        story = story_of(point, chooser, stories) if _is_clear(point) else None
         if story is None or _repeats(story, stories, chooser):
             dropped += [_why_not(point, chooser)] if decides else []
             continue
-        if len(stories) > decides and story.claim and point.confidence is not None and _is_vague(story.claim):
-            dropped += [_why_not(point, chooser)] if decides else []
-            continue
-        room = CONCERN_WORDS - sum(told.words for told in stories)
-        if len(stories) >= FULL_CONCERNS and (story.words > room or point.confidence is not None):
-            story = _brief(story, chooser)
-        if not (decides or len(stories) < MIN_CONCERNS or story.words <= room or _is_unheard(point, stories, chooser)):
-            continue
-        stories.append(story)
+        fits = sum(told.words for told in (*stories, story)) <= CONCERN_WORDS
+        if decides or fits or len(stories) < MIN_CONCERNS or _is_unheard(point, stories, chooser):
+            stories.append(story if fits or point.confidence is None else replace(story, against=None))
     return stories, dropped
 
 
 def _in_order(chooser: Chooser) -> list[Point]:
-    """The tagger's order, but what a reviewer calls their main concern, and each critic's first, come earlier."""
+    """The tagger's order, but each critic's first concern comes earlier, and one that was settled comes later."""
     points, heard = sorted(chooser.digest.of_kind("concern"), key=lambda point: -point.weight), set[str]()
-    critics, places = _critics(chooser), {}
-    for place, point in enumerate(points):
-        is_main = any(MAIN.search(quote.plain) for quote in point.raised)
-        speaker = (point.picked or point.raised)[0].name if point.raised else ""
-        gain = REVIEWERS_MAIN * is_main + NEW_VOICE * (speaker in critics - heard)
-        places[point.id] = place - gain
-        heard.add(speaker)
     if any(point.confidence is None for point in points):  # a chair or a reader has ranked them
         return points
+    critics, places = _critics(chooser), {}
+    for place, point in enumerate(points):
+        places[point.id] = place - NEW_VOICE * bool((critics - heard).intersection(point.reviewers))
+        places[point.id] += SETTLED * (not point.is_open and bool(critics))
+        heard.update(point.reviewers if _is_clear(point) else ())
     return sorted(points, key=lambda point: places[point.id])
 
 
@@ -177,42 +153,27 @@ def _is_unheard(point: Point, stories: list[Story], chooser: Chooser) -> bool:
     return bool(point.reviewers) and set(point.reviewers) <= _critics(chooser) - heard
 
 
-def _is_vague(claim: Excerpt) -> bool:
-    return dangles(claim.text) or not complains(claim.text)
-
-
-def _is_opposite(concern: str, praise: str) -> bool:
-    """Whether both judge the whole paper in one respect. Praise of the whole does not oppose a remark on a detail."""
-    return any(not good and judgements(praise).get(aspect) for aspect, good in judgements(concern).items())
-
-
-def _brief(story: Story, chooser: Chooser) -> Story:
-    """A reply stays if it reports a change, since the concern would otherwise seem to stand as it was."""
-    is_change = story.reply and any(map(chooser.is_change, story.reply.quotes))
-    return replace(story, against=None, retort=None, reply=story.reply if is_change else None)
+def _is_clear(point: Point) -> bool:
+    """A point that a chair has worded or ranked is told, whatever the tagger thinks of its sentences."""
+    return "picked" not in point.doubtful or bool(point.text) or point.confidence is None
 
 
 def _strengths(chooser: Chooser, concerns: list[Story]) -> list[Story]:
-    """Those of the paper's supporters come first, since they are the case for it. Faint praise is left out."""
+    """Those of the paper's supporters come first, since they are the case for it."""
     digest = chooser.digest
     supporters = {reviewer.alias for reviewer in digest.reviewers if reviewer.leaning == "accept"}
     stories: list[Story] = []
     for point in sorted(
         digest.of_kind("strength"),
-        key=lambda point: (-point.weight, supporters.isdisjoint(point.reviewers)),
+        key=lambda point: (-point.weight, supporters.isdisjoint(quote.name for quote in point.picked or point.raised)),
     ):
         is_chosen = point.weight >= DECIDING and point.confidence is None
         if not is_chosen and (len(stories) >= STRENGTHS or (point.confidence or 1) < SURE_PRAISE):
             continue
-        if not supporters.isdisjoint(point.reviewers):
-            raised, picked = ([q for q in quotes if q.name in supporters] for quotes in (point.raised, point.picked))
-            point = replace(point, raised=raised, picked=picked)
-        story = story_of(point, chooser, [*concerns, *stories])
+        story = story_of(point, chooser, [*concerns, *stories]) if _is_clear(point) else None
         if story is None or _repeats(story, stories, chooser):
             continue
-        is_clear = not (story.claim and (is_faint(story.claim.text) or dangles(story.claim.text)))
-        fits = not stories or sum(told.words for told in (*stories, story)) <= STRENGTH_WORDS
-        if is_chosen or (is_clear and fits):
+        if is_chosen or not stories or sum(told.words for told in (*stories, story)) <= STRENGTH_WORDS:
             stories.append(story)
     return stories
 

@@ -8,7 +8,7 @@ from rammer.composing.ratings import ratings_sentence
 from rammer.composing.sentence import DraftSentence
 from rammer.composing.wording import listed, who
 from rammer.digest.digest import Digest
-from rammer.digest.point import AFTER_STATES, FollowUp
+from rammer.digest.point import FollowUp
 from rammer.digest.reviewer import Reviewer
 from rammer.thread.quote import Quote
 
@@ -31,20 +31,18 @@ def differences(concerns: list[Story]) -> Iterator[DraftSentence]:
 
 
 def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story]) -> Iterator[DraftSentence]:
-    """How each reviewer ended, as far as the concerns have not told it. Silence is told if there is nothing else."""
+    """How each reviewer ended. Silence is told if there is nothing else."""
     if not any(post.writer == "author" for post in digest.thread.posts):
         if len(digest.thread.posts) == len(digest.reviewers) == len(_silent(digest)) > 0:  # or it may be unsigned
             yield DraftSentence("The authors have not posted a response.", flag=IF_WHOLE)
         return
-    told = {said.name for story in concerns for said in story.after}
     groups: dict[str, list[Quote]] = {}
     for reviewer in digest.reviewers:
-        ending = _ending(reviewer, digest, excerpts)
-        if ending and excerpts.is_public(ending[1]) and (reviewer.alias not in told or ending[0] in MOVES.values()):
-            groups.setdefault(ending[0], []).append(ending[1].bare)
+        if (ending := _ending(reviewer, digest)) and all(map(excerpts.is_public, ending[1])):
+            groups.setdefault(ending[0], []).extend(quote.bare for quote in ending[1])
     if groups:
         parts = [f"{who(quote.name for quote in quotes)} {what}" for what, quotes in groups.items()]
-        text = ", and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+        text = "; ".join(parts) if len(parts) > 2 else ", while ".join(parts)
         yield DraftSentence(f"After the rebuttal, {text}.", sources=[q for quotes in groups.values() for q in quotes])
     elif len(_silent(digest)) == len(digest.reviewers) > 0:
         answers = [story.point.reply[0].bare for story in concerns if story.is_answered]
@@ -54,18 +52,17 @@ def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story]) -> Ite
         )
 
 
-def _ending(reviewer: Reviewer, digest: Digest, excerpts: Excerpts) -> tuple[str, Quote] | None:
-    """The words, and their source. A tagger confuses neighbouring states, so the words are true of those too."""
-    change, said = reviewer.score_change, _overall(reviewer, digest)
-    if change and change.state == "made":
-        return MOVES[change.direction], change
-    if said and said.state == "satisfied" and excerpts.is_unreserved(said):
-        return "welcomed the response", said
-    if reviewer.leaning == "reject" and (last := said or reviewer.last_words or change):
-        return "remained negative", last  # a review's rating is its latest
-    if said and said.state != "satisfied":
-        return "still had concerns", said
-    return ("kept their score", change) if change and change.state == "kept" else None
+def _ending(reviewer: Reviewer, digest: Digest) -> tuple[str, list[Quote]] | None:
+    """The words, and their sources. A tagger confuses neighbouring states, so the words are true of those too."""
+    change, said, words = reviewer.score_change, _last_words(reviewer, digest), []
+    states, is_raised = {last.state for last in said}, bool(change and change.direction == "up")
+    if states == {"satisfied"}:
+        words.append("welcomed the response")
+    elif said and "satisfied" not in states and not (is_raised and change and change.state == "made"):
+        words.append("still had concerns")
+    if change and change.state != "offered":
+        words.append(MOVES[change.direction] if change.state == "made" else "kept their score")
+    return (" and ".join(words), [*said[:1], *filter(None, [change])]) if words else None
 
 
 def scores(digest: Digest, excerpts: Excerpts) -> Iterator[DraftSentence]:
@@ -84,13 +81,11 @@ def scores(digest: Digest, excerpts: Excerpts) -> Iterator[DraftSentence]:
         yield DraftSentence(f"{text}.", sources=sources, flag="add how you think that this score would have moved")
 
 
-def _overall(reviewer: Reviewer, digest: Digest) -> FollowUp | None:
-    """The least satisfied of their last words on the concerns."""
+def _last_words(reviewer: Reviewer, digest: Digest) -> list[FollowUp]:
+    """On the concerns, if any of those words is about the response as a whole."""
     sure = [point for point in digest.of_kind("concern") if "after" not in point.doubtful]
     said = [last for point in sure if (last := point.last_word(reviewer.alias))]
-    if general := [last for last in said if not last.specific]:
-        return max(general, key=lambda last: AFTER_STATES.index(last.state))
-    return None
+    return [] if all(last.specific for last in said) else sorted(said, key=lambda last: last.specific)
 
 
 def _silent(digest: Digest) -> list[str]:

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from rammer.composing.choosing import MAIN
-from rammer.composing.excerpt import Excerpt, objects
+from rammer.composing.excerpt import Excerpt
 from rammer.composing.plan import Story
 from rammer.composing.sentence import DraftSentence
 from rammer.composing.wording import agreeing, ended, is_statement, lowered, quoted, who, with_turn
 from rammer.digest.point import Point
-from rammer.thread.sentences import split_sentences
 from rammer.thread.thread import ABSTRACT_ID, Thread
 
 Choice = TypeVar("Choice")
@@ -24,13 +22,8 @@ FRAMES = {
         ("For {},", "{} also has praise:"),
     ],
     "same strength": [("{} also finds that", "{} names another strength:")],
-    "main": [
-        ("The main concern of {} was that", "The main concern of {} was this:"),
-        ("For {}, the main issue was that", "For {}, the main issue was this:"),
-    ],
     # A concern is told in the past, since the discussion may have settled it.
-    "request": [("{} suggested that", "{} made a request:"), ("{} held that", "{} wrote:")],
-    "first": [("Among the concerns in the reviews, {} noted that", "Among the concerns in the reviews, {} wrote:")],
+    "first": [("On the critical side, {} noted that", "On the critical side, {} wrote:")],
     "concern": [
         ("{} pointed out that", "{} raised a further concern:"),
         ("{} observed that", "{} had another reservation:"),
@@ -60,8 +53,8 @@ FRAMES = {
 UNCLEAR = re.compile(r"It is (?:unclear|not clear) (?=(?:how|why|what|whether|which|where|when|if)\b)")
 CHANGES = ("In the rebuttal, the authors reported that they", "They", "In addition, they")
 OPINION = re.compile(r"^(?:say|note|believe|think|argue|clarify|emphasi[sz]e|point out) that ")
-THE_MAIN = re.compile(r"(?i)\b(?:my|the) (?:main|biggest|primary) \w+ (?:\w+ ){0,4}is\b")
-REQUEST = re.compile(r"(?:[^,.]{1,60} should|It would be) ")
+TOPICS = ("On {},", "As for {},", "Regarding {},")
+ECHOES = ("{} raised a similar concern.", "{} made a similar point.", "A similar concern came from {}.")
 # A tagger often confuses "partly" and "objects", so both get words that are true of either.
 OUTCOMES = {
     True: ("was satisfied on this point", "were satisfied on this point"),
@@ -89,7 +82,7 @@ class Teller:
         self.thread = thread
         self.edits = {excerpt: with_turn(edit, excerpt, thread) for excerpt, edit in edits.items()}
         self.turns: Counter[str] = Counter()
-        self.speaker = ""
+        self.speaker = self.topic = ""
 
     def about(self, excerpt: Excerpt) -> DraftSentence:
         self.turns["about"] += 1
@@ -111,7 +104,11 @@ class Teller:
         has_answers = any(post.writer == "author" for post in self.thread.posts)
         if answers and has_answers and story.point.kind == "concern" and not (story.reply or claim.flag):
             claim = replace(claim, flag=UNTOLD_REPLY if story.is_answered else NO_REPLY)
-        sentences = [claim, *([self._framed("against", story.against)] if story.against else [])]
+        sentences = [claim]
+        if story.claim and story.echoes and story.point.kind == "concern":
+            others = who(quote.name for quote in story.echoes)
+            sentences.append(DraftSentence(self._next("echo", ECHOES).format(others), sources=story.echoes))
+        sentences += [self._framed("against", story.against)] if story.against else []
         sentences += self._answers(story) if answers else []
         return [replace(sentence, point=story.point.id) for sentence in sentences]
 
@@ -137,27 +134,16 @@ class Teller:
             return DraftSentence(ended(" ".join(point.text.split())) + credit, "chair", story.sources, "your own words")
         is_first, occasion = not self.turns[f"any {point.kind}"], point.kind
         self.turns[f"any {point.kind}"] += 1
-        opening = next(iter(split_sentences(self.edits.get(claim, ""))), "")
-        name = claim.name
-        if others := who(quote.name for quote in story.echoes if point.kind == "concern"):
-            name = f"{name}, echoed by {others},"
+        is_new_topic = point.kind == "concern" and story.topic not in ("", self.topic) and not (alone or is_first)
         if claim.name == self.speaker and not is_first:
             occasion = f"same {point.kind}"
-        if point.kind == "concern" and not alone:
-            if is_first:
-                occasion = "first"
-            if occasion == "concern" and REQUEST.match(opening):
-                occasion = "request"
-            if self._is_main(claim, opening) and not others:
-                occasion = "main"
-        self.speaker = claim.name
-        sentence = self._framed(occasion, claim, name)
-        return replace(sentence, sources=story.sources if others else sentence.sources)
-
-    def _is_main(self, claim: Excerpt, opening: str) -> bool:
-        """Whether the reviewer calls it so, and the edit has cut those words and left a plain objection."""
-        is_plain = is_statement(opening) and objects(opening) and not (REQUEST.match(opening) or MAIN.search(opening))
-        return is_plain and bool(THE_MAIN.search(claim.sentences[0])) and claim.name != self.speaker
+        if point.kind == "concern" and is_first and not alone:
+            occasion = "first"
+        self.speaker, self.topic = "" if story.echoes else claim.name, story.topic
+        sentence = self._framed(occasion, claim)
+        if is_new_topic:
+            return replace(sentence, text=f"{self._next('topic', TOPICS).format(story.topic)} {sentence.text}")
+        return sentence
 
     def _answers(self, story: Story) -> Iterator[DraftSentence]:
         point = story.point
@@ -182,18 +168,14 @@ class Teller:
         text = f"{self._next('reply', FRAMES['reply'])[0]} {said}"
         return DraftSentence(text, "model", list(excerpt.quotes))
 
-    def _framed(self, occasion: str, excerpt: Excerpt, name: str = "") -> DraftSentence:
-        before_statement, before_any = (
-            frame.format(name or excerpt.name) for frame in self._next(occasion, FRAMES[occasion])
-        )
+    def _framed(self, occasion: str, excerpt: Excerpt) -> DraftSentence:
+        before_statement, before_any = (frame.format(excerpt.name) for frame in self._next(occasion, FRAMES[occasion]))
         if (edit := self.edits.get(excerpt)) is None:
             return DraftSentence(f"{before_any} {quoted(excerpt)}", "quote", list(excerpt.quotes))
         if occasion in ("concern", "same concern") and (unclear := UNCLEAR.match(edit)):
             verb = "asked" if "?" in excerpt.text else "found it unclear"
-            return DraftSentence(
-                f"{name or excerpt.name} {verb} {edit[unclear.end() :]}", "model", list(excerpt.quotes)
-            )
-        frame = before_statement if is_statement(edit) and not MAIN.search(edit[:40]) else before_any
+            return DraftSentence(f"{excerpt.name} {verb} {edit[unclear.end() :]}", "model", list(excerpt.quotes))
+        frame = before_statement if is_statement(edit) else before_any
         return DraftSentence(f"{frame} {lowered(edit, self.thread)}", "model", list(excerpt.quotes))
 
     def _next(self, occasion: str, choices: Sequence[Choice]) -> Choice:

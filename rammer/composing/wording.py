@@ -4,21 +4,19 @@ import re
 from collections.abc import Iterable
 
 from rammer.composing.excerpt import TURNS, Excerpt, bare
-from rammer.thread.aspects import aspects_of
 from rammer.thread.sentences import split_sentences
 from rammer.thread.thread import Thread
 from rammer.thread.words import STOP
 
-# For each aspect of a point, its name in a draft, and the kinds of word that confirm it.
-TOPICS = {
-    "novelty": ("the novelty", {"novelty"}),
-    "significance": ("the significance", {"significance", "motivation"}),
-    "soundness": ("the technical soundness", {"correctness", "theory"}),
-    "experiments": ("the experiments", {"experiments", "comparisons"}),
-    "results": ("the results", {"experiments", "efficiency"}),
-    "clarity": ("the presentation", {"clarity"}),
-    "related": ("the relation to prior work", {"comparisons"}),
-    "reproducibility": ("reproducibility", {"reproducibility"}),
+TOPICS = {  # each aspect of a point, as a draft names it
+    "novelty": "the novelty",
+    "significance": "the significance",
+    "soundness": "the technical soundness",
+    "experiments": "the experiments",
+    "results": "the results",
+    "clarity": "the presentation",
+    "related": "the relation to prior work",
+    "reproducibility": "reproducibility",
 }
 SUBJECT = re.compile(r"^(?:The|This|These|It|There|They|Their)\b|, (?:the|this) (?:paper|work|authors)\b")
 VERB = re.compile(
@@ -28,12 +26,6 @@ NO_SUBJECT = re.compile(
     r"(?i)(?:how|why|what|which|is|are|was|were|does|do|did|can|could|should|would|will|has|have|please|not|seems?"
     r"|needs?|lacks?|missing|add|provide|consider|compare|explain|include|discuss|clarify|show|note)\b"
 )
-
-
-def topic_of(aspect: str, text: str) -> str:
-    """Empty unless the words of the point agree with its aspect. A wrong topic would mislead, and none does not."""
-    name, kinds = TOPICS.get(aspect, ("", set()))
-    return name if kinds.intersection(aspects_of(text)) else ""
 
 
 def listed(items: Iterable[str]) -> str:
@@ -73,10 +65,14 @@ def quoted(excerpt: Excerpt) -> str:
 
 
 def is_statement(text: str) -> bool:
-    """Whether it surely reads well after "that". If not, it comes after a colon, where anything does."""
+    """Whether it reads well after "that". If not, it comes after a colon, where anything does."""
     first = re.split(r"(?<=[.?!]) (?=[A-Z])", text)[0]
-    has_verb = SUBJECT.search(first) or (VERB.search(first) and not NO_SUBJECT.match(first))
-    return bool(has_verb) and not first.endswith("?") and ":" not in first[:40]
+    return not (NO_SUBJECT.match(first) or first.endswith("?") or ":" in first[:40])
+
+
+def has_verb(text: str) -> bool:
+    """For a reviewer's own words, which unlike an edit are often a mere heading."""
+    return bool(SUBJECT.search(text) or VERB.search(text))
 
 
 def lowered(text: str, thread: Thread) -> str:

@@ -17,7 +17,7 @@ from rammer.thread.thread import Thread
 
 
 def load_labelled(folder: str | Path, split: str) -> list[dict[str, Any]]:
-    """The records of a split with `about`, `points`, `minor` and `edits`, in order of forum id.
+    """The records of a split with the columns that docs/labels.md lists, in order of forum id.
 
     A point has `reply_state`, `reply_text` and `after_state` only where they apply.
     """

@@ -62,6 +62,7 @@ EDIT = pa.struct(
     ]
 )
 LABELLED = [("about", pa.string()), ("points", pa.list_(POINT)), ("minor", SPANS), ("edits", pa.list_(EDIT))]
+LABELLED += [("clear", SPANS), ("unclear", SPANS)]
 
 
 def schema_of(config: str, whole_scores: bool = True) -> pa.Schema:

@@ -91,7 +91,7 @@ class Point:
     picked: list[Quote] = field(default_factory=list)  # the one or two sentences that best stand for the point
     reply_picked: list[Quote] = field(default_factory=list)  # and for its answer
     confidence: float | None = None  # that this is a point of its kind and weight class; the rules give none
-    doubtful: list[str] = field(default_factory=list)  # which of "joined", "reply", "after", "against" are unsure
+    doubtful: list[str] = field(default_factory=list)  # "joined", or the name of another field that is unsure
     text: str = ""  # the chair's own wording, if they gave one
     parts: list[Part] = field(default_factory=list, repr=False)  # only if the tagger follows each passage separately
 

@@ -155,7 +155,7 @@ class _Points:
             turned = Point(point.id, value, point.aspect, point.weight, point.raised)
             self._place(replace(turned, picked=point.picked, text=point.text))
         elif action == "aspect":
-            self._put(replace(point, aspect=value))
+            self._put(_sure_of(replace(point, aspect=value), "aspect"))
         elif action == "reword":
             self._put(replace(point, text=value))
         return True
@@ -234,7 +234,7 @@ class _Points:
                     reply_state=into.reply_state or point.reply_state,
                     reply_picked=into.reply_picked or point.reply_picked,
                     text=into.text or point.text,
-                    doubtful=[role for role in ROLES if role in (into if getattr(into, role) else point).doubtful],
+                    doubtful=_merged_doubts(into, point),
                 )
             )
             if point.weight > into.weight:
@@ -242,6 +242,16 @@ class _Points:
             else:
                 self._put(merged)
         return True
+
+
+def _merged_doubts(into: Point, other: Point) -> list[str]:
+    """The chair has joined them. Any other doubt is that of the point whose passages now come first."""
+
+    def leader(name: str) -> Point:
+        role = name.partition("_")[0]
+        return other if role in ROLES and not getattr(into, role) else into
+
+    return [name for point in (into, other) for name in point.doubtful if name != "joined" and leader(name) is point]
 
 
 def _overlap(one: Quote, other: Quote) -> int:
@@ -254,7 +264,7 @@ def _without(quotes: Sequence[Q], removed: Sequence[Quote]) -> list[Q]:
 
 def _linked(point: Point, role: str, passage: Quote, replaces: list[Quote]) -> Point:
     """A linked passage starts with the state that claims least. The chair can then change it."""
-    sure = [link for link in point.doubtful if link != role]
+    sure = _sure_of(point, role, f"{role}_picked").doubtful
     if role == "reply":
         replies = [Reply(**asdict(passage), state="explained", match=1.0), *_without(point.reply, [passage, *replaces])]
         return replace(point, reply=replies, reply_state="explained", reply_picked=[passage], doubtful=sure)
@@ -286,7 +296,11 @@ def _confirmed(point: Point, role: str, passage: Quote) -> Point:
     """If the point has since been linked to other words, those stay doubtful."""
     link = "joined" if role == "raised" else role
     is_same = any(map(passage.overlaps, getattr(point, role)))
-    return replace(point, doubtful=[each for each in point.doubtful if each != link]) if is_same else point
+    return _sure_of(point, link, f"{link}_picked") if is_same else point
+
+
+def _sure_of(point: Point, *names: str) -> Point:
+    return replace(point, doubtful=[name for name in point.doubtful if name not in names])
 
 
 def _restated(point: Point, passage: Quote, state: str) -> Point:

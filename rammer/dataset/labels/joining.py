@@ -7,7 +7,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rammer.dataset.labels.store import ABSTRACT, EMBEDDED, LABELS_FORMAT, SPAN_LISTS, Packed, Text, read_labels, worded
+from rammer.dataset.labels.store import (
+    ABSTRACT,
+    EMBEDDED,
+    GRADES,
+    LABELS_FORMAT,
+    SPAN_LISTS,
+    Packed,
+    Text,
+    read_labels,
+    worded,
+)
 from rammer.dataset.rows import LABEL_OF, identity, to_row
 from rammer.errors import InputError
 from rammer.thread.thread import Thread
@@ -115,6 +125,7 @@ def _unpack(labels: Packed, thread: Thread) -> dict[str, Any]:
         "about": labels["about"],
         "points": [point | {name: spans(point[name]) for name in SPAN_LISTS} for point in labels["points"]],
         "minor": spans(labels["minor"]),
+        **{name: spans(labels.get(name, [])) for name in GRADES},
         "edits": [edit(packed) for packed in labels["edits"] if same_abstract or packed["kind"] != "about"],
     }
     for found in unpacked["edits"]:

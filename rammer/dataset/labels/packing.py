@@ -11,6 +11,7 @@ from rammer import atomic
 from rammer.dataset.jsonfile import read_json
 from rammer.dataset.labels.store import (
     ABSTRACT,
+    GRADES,
     LABELS_FORMAT,
     SPAN_LISTS,
     Packed,
@@ -119,6 +120,11 @@ class _Packer:
             "points": [self.point(point) for point in self.record["points"]],
             "minor": [self.span(span, REVIEWER) for span in self.record.get("minor") or []],
             "edits": [],
+            **{
+                name: [self.span(s, REVIEWER, AUTHOR) for s in spans]
+                for name in GRADES
+                if (spans := self.record.get(name))
+            },
         }
 
     def point(self, point: Mapping[str, Any]) -> dict[str, Any]:
@@ -155,12 +161,12 @@ class _Packer:
         pieces = _as_changes(edit["text"], source)
         return {"kind": kind, "point": point, "spans": spans, "picked": edit["picked"], "pieces": pieces}
 
-    def span(self, span: Mapping[str, Any], writer: str) -> list[int]:
+    def span(self, span: Mapping[str, Any], *writers: str) -> list[int]:
         review_id = span["review_id"]
         if review_id not in self.texts:
             raise ValueError(f"a span names the post {review_id!r}, which is not in the thread")
-        if self.writers[review_id] != writer:
-            raise ValueError(f"a span in the post {review_id!r} must be in an {writer}'s text")
+        if self.writers[review_id] not in writers:
+            raise ValueError(f"a span in the post {review_id!r} must be in an {' or '.join(writers)}'s text")
         return [self.numbers[review_id], *self.texts[review_id].pack(*self.place(span))]
 
     def place(self, span: Mapping[str, Any]) -> tuple[int, int]:

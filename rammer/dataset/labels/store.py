@@ -13,10 +13,11 @@ from rammer import atomic
 from rammer.dataset.jsonfile import read_json
 from rammer.errors import InputError
 
-LABELS_FORMAT = 2  # in 2, a sentence that is an edit is stored only as that
+LABELS_FORMAT = 2  # 2 adds `GRADES`, and stores a sentence that is an edit only as that
 EMBEDDED = Path(__file__).with_name("points.jsonl.xz")
 ABSTRACT = ""  # the `review_id` of a span in the abstract
 SPAN_LISTS = ("raised", "reply", "after", "against")
+GRADES = ("clear", "unclear")  # whether a sentence can stand alone in a meta-review; only some threads have them
 KEYS = {"paper_id", "split", "posts", "about", "points", "minor", "edits"}
 
 Packed = dict[str, Any]

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from rammer.digest.point import AFTER_STATES, REPLY_STATES, FollowUp, Reply
 from rammer.tagging.learned.link_network import Links
+from rammer.tagging.learned.picking import Picker
 from rammer.tagging.learned.sheet import Row, quote_of
 from rammer.thread.quote import Quote
 
@@ -18,6 +19,8 @@ class Answer:
     passages: list[Reply] = field(default_factory=list)
     picked: list[Quote] = field(default_factory=list)
     probability: float = 1.0  # that its first passage answers the point
+    state: float = 1.0  # that its state is right
+    clear: float = 1.0  # that `picked` answers the first mention, and can be understood alone
 
 
 class Probabilities:
@@ -38,8 +41,9 @@ class Probabilities:
         self.states = (linked[..., None] * links.states[members].softmax(dim=2)).sum(dim=0)
 
 
-def answer_to(members: Sequence[int], links: Links, rows: Sequence[Row], thresholds: Mapping[str, float]) -> Answer:
-    p = Probabilities(links, members)
+def answer_to(members: Sequence[int], links: Links, picker: Picker, thresholds: Mapping[str, float]) -> Answer:
+    """The picked sentences answer the first of `members`, since it stands for the point."""
+    p, rows = Probabilities(links, members), picker.rows
     if p.found < thresholds["reply"]:
         return Answer()
     order: list[int] = p.telling.argsort(descending=True, stable=True).tolist()
@@ -54,17 +58,11 @@ def answer_to(members: Sequence[int], links: Links, rows: Sequence[Row], thresho
             passages.append(
                 Reply(**vars(quote), state=_likeliest(state, REPLY_STATES), match=_rounded(p.linked[column]))
             )
-    first = order[0]
-    seconds = [
-        column
-        for column in order[1:3]
-        if abs(column - first) <= 2
-        and rows[p.rows[column]].post is rows[p.rows[first]].post
-        and p.linked[column] >= thresholds["sure"]
-        and p.picked[column] >= thresholds["second_pick"]
-    ]
-    picked = [quote_of([rows[p.rows[column]]]) for column in sorted([first, *seconds[:1]])]
-    return Answer(passages, picked, min(p.found, passages[0].match))
+    own = (links.linked[members[0]].sigmoid() * links.found[members[0]].sigmoid()).tolist()
+    offered = {p.rows[c]: c for c in (order[0], *(p.linked >= thresholds["passage"]).nonzero()[:, 0].tolist())}
+    pick = picker.best({row: own[column] * float(p.picked[column]) for row, column in offered.items()})
+    clear = pick.clear * own[offered[pick.row]]
+    return Answer(passages, pick.quotes, min(p.found, passages[0].match), float(p.state.max()), clear)
 
 
 def last_word(

@@ -9,9 +9,9 @@ from rammer.digest.point import AFTER_STATES, ASPECTS, DECIDING, MINOR, SUBSTANT
 from rammer.tagging.learned.answers import answer_to, last_word
 from rammer.tagging.learned.grouping import Group, cluster, in_order, weigh
 from rammer.tagging.learned.modeling import Judged
+from rammer.tagging.learned.picking import Pick, Picker
 from rammer.tagging.learned.sheet import Part, Row, quote_of
 from rammer.tagging.tagger import Tagging
-from rammer.thread.quote import Quote
 
 # Taken from the logit of a link within one review. Two wrongly merged remarks would get each other's answers.
 ONE_REVIEWER = 1.5
@@ -20,9 +20,8 @@ ONE_REVIEWER = 1.5
 def assemble(
     rows: Sequence[Row], logits: dict[str, Tensor], judged: Judged | None, thresholds: Mapping[str, float]
 ) -> Tagging:
-    picked = logits["picked"].sigmoid()
-    abstract = {n: float(picked[n]) for n, row in enumerate(rows) if row.part == Part.ABSTRACT and row.sentence}
-    about = _pick(abstract, picked, rows, thresholds["second_pick"])
+    abstract = [number for number, row in enumerate(rows) if row.part == Part.ABSTRACT and row.sentence]
+    about = Picker(rows, logits, thresholds).opening(abstract)
     if judged is None:
         return Tagging([], about=about)
     assembler = Assembler(rows, logits, judged, thresholds)
@@ -32,18 +31,12 @@ def assemble(
     return Tagging(assembler.points(), assembler.minor(), about, warnings)
 
 
-def _pick(scores: Mapping[int, float], picked: Tensor, rows: Sequence[Row], threshold: float) -> list[Quote]:
-    """The best of the rows in `scores`, with a second one from close by if the point needs it."""
-    best = sorted(scores, key=lambda row: -scores[row])[:3]
-    near = [r for r in best[1:] if abs(r - best[0]) <= 2 and rows[r].post is rows[best[0]].post]
-    return [quote_of([rows[row]]) for row in sorted(best[:1] + [r for r in near if picked[r] >= threshold][:1])]
-
-
 class Assembler:
     def __init__(
         self, rows: Sequence[Row], logits: dict[str, Tensor], judged: Judged, thresholds: Mapping[str, float]
     ) -> None:
         self.rows, self.logits, self.judged, self.thresholds = rows, logits, judged, thresholds
+        self.picker = Picker(rows, logits, thresholds)
         self.weight = judged.weight.softmax(dim=1)
         self.heads: list[int] = judged.mentions.head.tolist()
         self.praises: list[bool] = judged.mentions.praises.tolist()
@@ -98,8 +91,11 @@ class Assembler:
     def _point(self, group: Group, against: Mapping[int, float]) -> Point:
         members, thresholds, rows = group.members, self.thresholds, self.rows
         kind = "strength" if self.praises[members[0]] else "concern"
+        speaker, pick = self._picked(members, kind)
+        members = [speaker, *(mention for mention in members if mention != speaker)]
+        aspects = self.judged.aspect[members].softmax(dim=1).mean(dim=0)
         raised = [quote_of([rows[row]]) for mention in members for row in self._sentences(mention)]
-        answer = answer_to(members, self.judged.reply, rows, thresholds)
+        answer = answer_to(members, self.judged.reply, self.picker, thresholds)
         own = ([m for m in members if self.names[m] == name] for name in dict.fromkeys(q.name for q in raised))
         said = [found for mentions in own if (found := last_word(mentions, self.judged.after, rows, thresholds))]
         said.sort(key=lambda found: -AFTER_STATES.index(found[0].state))
@@ -108,23 +104,28 @@ class Assembler:
             "reply": answer.probability,
             "after": said[0][1] if said else 1,
             "against": max(against.values(), default=1),
+            "aspect": float(aspects.max()),
+            "reply_state": answer.state,
         }
+        doubtful = [link for link, probability in sureness.items() if probability < thresholds["sure"]]
+        clearness = {"picked": pick.clear, "reply_picked": answer.clear}
+        doubtful += [name for name, probability in clearness.items() if probability < thresholds["clear"]]
         weight = DECIDING if group.deciding >= thresholds["deciding"] else SUBSTANTIVE
         return Point(
             id=point_id(kind, raised[0]),
             kind=kind,
-            aspect=ASPECTS[int(self.judged.aspect[members].softmax(dim=1).sum(dim=0).argmax())],
-            weight=weight if self.real[members[0]] else MINOR,
+            aspect=ASPECTS[int(aspects.argmax())],
+            weight=weight if self.real[speaker] else MINOR,
             raised=raised,
             reply=answer.passages,
             reply_state=answer.passages[0].state if answer.passages else "",
             after=[follow_up for follow_up, _ in said],
             after_state=said[0][0].state if said else "",
             against=[quote_of([rows[self.heads[m]]]) for m in sorted(against, key=lambda m: -against[m])],
-            picked=self._picked(members, kind),
+            picked=pick.quotes,
             reply_picked=answer.picked,
-            confidence=round(group.substantive if self.real[members[0]] else 1 - group.substantive, 3),
-            doubtful=[link for link, probability in sureness.items() if probability < thresholds["sure"]],
+            confidence=round(group.substantive if self.real[speaker] else 1 - group.substantive, 3),
+            doubtful=doubtful,
         )
 
     def _sentences(self, mention: int) -> list[int]:
@@ -132,11 +133,11 @@ class Assembler:
         mentions = self.judged.mentions
         return list(dict.fromkeys([self.heads[mention], *mentions.rows[mention, mentions.sure[mention]].tolist()]))
 
-    def _picked(self, members: Sequence[int], kind: str) -> list[Quote]:
-        picked, belongs = self.logits["picked"].sigmoid(), self.logits[kind].sigmoid()
-        scores = {
-            row: float(picked[row] * belongs[row]) / (1 + place)
-            for place, mention in enumerate(members)
-            for row in self._sentences(mention)
-        }
-        return _pick(scores, picked, self.rows, self.thresholds["second_pick"])
+    def _picked(self, members: Sequence[int], kind: str) -> tuple[int, Pick]:
+        """The best sentences of any of the mentions, and that mention. A central one has the advantage."""
+        belongs, owners, fit = self.logits[kind].sigmoid().tolist(), {}, {}
+        for place, mention in enumerate(members):
+            for row in self.judged.mentions.rows[mention].tolist():
+                owners[row], fit[row] = mention, self.picker.picked[row] * belongs[row] / (1 + place / 3)
+        pick = self.picker.best(fit)
+        return owners[pick.row], pick

@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-FORMAT_VERSION = 2  # 2 adds `tuned_layers`, and the head that pairs picked sentences
+FORMAT_VERSION = 2  # 2 adds `tuned_layers`, and the heads `clear` and `partner`
 THRESHOLDS = {
     "mention": 0.45,  # a sentence criticises or praises
     "quoted": 0.75,  # it surely does, so it is quoted as a minor remark, or beside a point's best sentence
@@ -16,7 +16,8 @@ THRESHOLDS = {
     "reply": 0.5,  # the authors answered
     "after": 0.82,  # the reviewer came back to it
     "passage": 0.4,  # a further sentence belongs to an answer or a follow-up
-    "second_pick": 0.45,  # a second sentence is needed to tell a point
+    "second_pick": 0.45,  # a second sentence of the abstract is needed to say what the paper does
+    "clear": 0.4,  # a pick below this is marked as doubtful
     "sure": 0.6,  # a link below this is marked as doubtful
 }
 

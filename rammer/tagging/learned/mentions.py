@@ -42,7 +42,7 @@ def find_mentions(sheet: Tensors, logits: Tensors, config: RammerTaggerConfig) -
         continues & (sheet["post"] == sheet["post"].roll(1, 1)),
         torch.maximum(concern, strength),
     ]
-    runs = together([_runs(*thread, config.max_mentions) for thread in torch.stack(marks, dim=1).tolist()])
+    runs = together([_runs(thread, config.max_mentions) for thread in torch.stack(marks, dim=1).tolist()])
     rows, lengths, praise, left_out = (value.to(concern.device) for value in runs.values())
 
     own = torch.where(praise[..., None], take(strength, rows), take(concern, rows))
@@ -56,7 +56,8 @@ def find_mentions(sheet: Tensors, logits: Tensors, config: RammerTaggerConfig) -
     return Mentions(rows, shares, head, praise, sure, left_out, lengths > 0, voice, int(sheet["voice"].max()) + 2)
 
 
-def _runs(faults: list[float], praise: list[float], goes_on: list[float], weight: list[float], most: int) -> Tensors:
+def _runs(marks: list[list[float]], most: int) -> Tensors:
+    faults, praise, goes_on, weight = marks
     runs: list[tuple[bool, list[int]]] = []
     for praises, marked in ((False, faults), (True, praise)):  # "new, but untested" is in one of each
         for row in (row for row, mark in enumerate(marked) if mark):

@@ -78,6 +78,8 @@ class RammerTagger(PreTrainedModel):
         self.networks: Any = nn.ModuleList(Network(config) for _ in range(config.networks))
         shape: Any = config.tuned_layers and config.tuned_layers | {"attn_implementation": "sdpa"}
         self.layers: Any = BertEncoder(BertConfig(**shape)) if shape else None  # type: ignore[no-untyped-call]
+        # From the tuned vectors back to the encoder's own, which are better for finding any given sentence again.
+        self.plain: Any = nn.Linear(config.encoder_size, config.encoder_size) if shape else None
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:

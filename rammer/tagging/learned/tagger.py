@@ -1,6 +1,7 @@
 """`LearnedTagger`: a discussion in, its points out."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -13,6 +14,7 @@ from rammer.tagging.learned.configuration import RammerTaggerConfig
 from rammer.tagging.learned.encoding import SentenceEncoder
 from rammer.tagging.learned.modeling import RammerTagger
 from rammer.tagging.learned.sheet import describe_rows, read_rows
+from rammer.tagging.learned.vectors import Vectors
 from rammer.tagging.rules.answers import find_answers
 from rammer.tagging.rules.replies import missing_targets
 from rammer.tagging.tagger import Tagging
@@ -28,10 +30,8 @@ class LearnedTagger:
 
     def __init__(self, checkpoint: str | Path | None = None) -> None:
         self.model = cached_first(_load, str(checkpoint or resource("tagging/learned/default")))
-        try:
-            self.encoder = SentenceEncoder(self.model.config, self.model.layers)
-        except InputError as error:
-            raise InputError(f"{error} (--no-model needs no download)") from None
+        self.vectors = _vectors(self.model) if checkpoint else embedded_vectors()
+        self.encoder = self.vectors.encoder
 
     @torch.no_grad()
     def tag(self, discussion: Discussion) -> Tagging:
@@ -39,9 +39,23 @@ class LearnedTagger:
         if not rows:
             return Tagging([])
         sheet = describe_rows(rows, discussion, config.use_relations) | self.encoder([row.text for row in rows])
+        self.vectors.remember([row.text for row in rows], sheet["vectors"])
         logits, judged = self.model(sheet)
         found = assemble(rows, logits, judged, config.thresholds)
         return replace(found, warnings=found.warnings + missing_targets(find_answers(discussion), discussion))
+
+
+@cache
+def embedded_vectors() -> Vectors:
+    """Those of the embedded tagger. The check uses them too."""
+    return _vectors(cached_first(_load, str(resource("tagging/learned/default"))))
+
+
+def _vectors(model: RammerTagger) -> Vectors:
+    try:
+        return Vectors(SentenceEncoder(model.config, model.layers), model.plain)
+    except InputError as error:
+        raise InputError(f"{error} (--no-model needs no download)") from None
 
 
 def _load(name: str, local_files_only: bool = False) -> RammerTagger:

@@ -190,6 +190,6 @@ class Labelled:
                 ]
                 texts = [quote.plain for quote in dict.fromkeys([*gold[:2], *near[:1]])]
                 for said in ("satisfied", "objects"):
-                    claim = self.frames(said, topic=TOPICS.get(point["aspect"], ["this point"])[0])
+                    claim = self.frames(said, topic=TOPICS.get(point["aspect"], "this point"))
                     label: Label = "supported" if said == state else "contradicted"
                     yield Pair("follow-ups", texts, claim, label)

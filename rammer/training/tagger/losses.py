@@ -6,7 +6,7 @@ counts alike. A truth is a probability, and so is the weight that says where a l
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, cosine_similarity
 
 from rammer.tagging.learned.batches import Tensors, equal
 from rammer.tagging.learned.link_network import NEVER
@@ -49,6 +49,7 @@ def sentence_losses(logits: Tensors, sheet: Tensors, truth: Tensors) -> Tensors:
         "continues": (remark * remark.roll(1, 1), 50),
         "key": (in_point, 70),
         "picked": (offered, 30),
+        "clear": (truth["graded"] * (reviewers | authors), 20),
     }
     classes = {
         "aspect": (in_point, 80),
@@ -56,7 +57,7 @@ def sentence_losses(logits: Tensors, sheet: Tensors, truth: Tensors) -> Tensors:
         "after_state": (truth["after"] * reviewers, 10),
         "partner": (truth["picked"] * offered, 25),
     }
-    losses = {name: _binary(logits[name], truth[name], *scale) for name, scale in binary.items()}
+    losses = {name: _binary(logits[name], truth[name], *scale) for name, scale in binary.items() if name in logits}
     return losses | {name: _classes(logits[name], truth[name], *s) for name, s in classes.items() if name in logits}
 
 
@@ -98,6 +99,11 @@ def imitation_loss(sheet: Tensors, vectors: Tensor) -> Tensor:
     both = zip(_likeness(sheet, sheet["vectors"]), _likeness(sheet, vectors), strict=True)
     parts = [_classes(own, theirs.softmax(dim=2), theirs.amax(dim=2) > NEVER, 150) for own, theirs in both]
     return parts[0] + parts[1]
+
+
+def recall_loss(sheet: Tensors, plain: Tensor, untuned: Tensor) -> Tensor:
+    """The encoder should not forget what it knew. The check then needs no second encoder."""
+    return ((1 - cosine_similarity(plain, untuned.float(), dim=2)) * (sheet["part"] >= 0)).sum() / 25
 
 
 def _likeness(sheet: Tensors, vectors: Tensor) -> tuple[Tensor, Tensor]:

@@ -102,6 +102,8 @@ def _fresh(config: RammerTaggerConfig, tuned: bool) -> tuple[RammerTagger, Sente
     if tuned:
         model.layers.load_state_dict(encoder.model.encoder.state_dict())
         encoder.model.encoder = model.layers
+        torch.nn.init.eye_(model.plain.weight)
+        torch.nn.init.zeros_(model.plain.bias)
     return model, encoder
 
 

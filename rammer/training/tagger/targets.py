@@ -51,6 +51,7 @@ def targets_of(record: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Tens
         "reply_state": classes("reply_state", REPLY_STATES),
         "after_state": classes("after_state", AFTER_STATES),
         "minor": mask(record["minor"]),
+        **{name: mask(record.get(name, [])) for name in ("clear", "unclear")},
         "offered": mask(offered),
         "picked": mask([span for spans in picks.values() for span in spans]),
         "partner": _partners([mask(spans).nonzero()[:, 0].tolist() for spans in picks.values()], len(rows)),

@@ -12,7 +12,7 @@ from rammer.tagging.learned.batches import Tensors, each_tensor
 from rammer.tagging.learned.encoding import SentenceEncoder
 from rammer.tagging.learned.tagger import LearnedTagger
 from rammer.training.tagger.examples import Example
-from rammer.training.tagger.losses import imitation_loss, likeness_loss, mention_losses, sentence_losses
+from rammer.training.tagger.losses import imitation_loss, likeness_loss, mention_losses, recall_loss, sentence_losses
 from rammer.training.tagger.truths import by_labels, by_teacher
 
 
@@ -28,8 +28,11 @@ class TaggerTrainer(Trainer):
     def create_optimizer(self, model: Any = None) -> Any:
         if self.optimizer is None and self.model.layers is not None:
             kind, settings = self.get_optimizer_cls_and_kwargs(self.args, self.model)
-            rates = ((self.model.networks, self.args.learning_rate), (self.model.layers, self.encoder_learning_rate))
-            groups = [{"params": list(part.parameters()), "lr": rate} for part, rate in rates]
+            heads = [value for name, value in self.model.named_parameters() if not name.startswith("layers.")]
+            groups = [
+                {"params": heads},
+                {"params": [*self.model.layers.parameters()], "lr": self.encoder_learning_rate},
+            ]
             self.optimizer = kind(groups, weight_decay=self.args.weight_decay, **settings)
         return super().create_optimizer()
 
@@ -45,7 +48,8 @@ class TaggerTrainer(Trainer):
             losses += [likeness_loss(sheet, gold)] if model.layers is not None else []
         if teacher:
             truths.append(by_teacher(teacher["logits"], teacher["judged"]))
-            losses += [imitation_loss(sheet, teacher["vectors"])] if model.layers is not None else []
+            losses += [imitation_loss(sheet, teacher["vectors"])]
+            losses += [recall_loss(sheet, model.plain(sheet["vectors"]), teacher["untuned"])]
         for truth in truths:
             losses += sentence_losses(logits, sheet, truth).values()
             losses += mention_losses(judged, truth).values() if judged else []
@@ -55,20 +59,20 @@ class TaggerTrainer(Trainer):
 
 @torch.no_grad()
 def teach(checkpoint: str, student: SentenceEncoder, examples: list[Example], arguments: TrainingArguments) -> None:
-    """Add to each example what the tagger `checkpoint` makes of it."""
+    """Add to each example what the tagger `checkpoint` makes of it, and the vectors of the untrained student."""
     teacher = LearnedTagger(checkpoint)
     if teacher.model.config.format_version < student.config.format_version:
         raise InputError(f"{checkpoint}: a teacher needs format {student.config.format_version}; train it again")
     reads_alike = teacher.encoder.tokenizer.get_vocab() == student.tokenizer.get_vocab()
     if not reads_alike or teacher.model.config.max_sentence_tokens != student.config.max_sentence_tokens:
         raise InputError(f"{checkpoint}: a teacher needs its student's vocabulary and `max_sentence_tokens`")
-    for part in (teacher.model, teacher.encoder.model):
+    for part in (teacher.model, teacher.encoder.model, student.model.eval()):
         part.to(arguments.device)
     for example in tqdm(examples, "Asking the teacher", unit="batch"):
         sheet = each_tensor(lambda value: value.to(arguments.device), example["thread"])
-        sheet = _read(sheet, teacher.encoder, arguments)
+        untuned, sheet = _read(sheet, student, arguments)["vectors"], _read(sheet, teacher.encoder, arguments)
         logits, judged = teacher.model.read(sheet)
-        found = {"logits": logits, "judged": judged, "vectors": sheet["vectors"].half()}
+        found = {"logits": logits, "judged": judged, "vectors": sheet["vectors"].half(), "untuned": untuned.half()}
         example["teacher"] = each_tensor(Tensor.cpu, found)
 
 

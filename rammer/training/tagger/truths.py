@@ -14,7 +14,7 @@ STATES = {"reply": len(REPLY_STATES), "after": len(AFTER_STATES)}
 
 def by_teacher(logits: Tensors, judged: Judged | None) -> Tensors:
     truth = {name: value.softmax(dim=2) if value.dim() == 3 else value.sigmoid() for name, value in logits.items()}
-    truth["offered"] = (truth["concern"] + truth["strength"] + truth["reply"]).clamp(max=1)
+    truth["offered"] = truth["graded"] = (truth["concern"] + truth["strength"] + truth["reply"]).clamp(max=1)
     if judged:
         truth |= {"weight": judged.weight.softmax(dim=2), "point_aspect": judged.aspect.softmax(dim=2)}
         truth |= {"same": judged.same.sigmoid(), "against": judged.against.sigmoid()}
@@ -34,7 +34,8 @@ def by_labels(gold: Tensors, sheet: Tensors, judged: Judged | None) -> Tensors:
         "continues": (raised & raised.roll(1, 2)).any(dim=1) | minor & minor.roll(1, 1) & one_item,
         "aspect": _of_first_point(raised, gold["aspect"], len(ASPECTS)),
         "partner": one_hot(gold["partner"], len(PARTNERS) + 1),
-        **{name: gold[name] for name in ("minor", "picked", "offered")},
+        **{name: gold[name] for name in ("minor", "picked", "offered", "clear")},
+        "graded": gold["clear"] | gold["unclear"],
         **{name: gold[name].any(dim=1) for name in ("reply", "after", "key")},
         **{f"{name}_state": _of_first_point(gold[name], gold[f"{name}_state"], n) for name, n in STATES.items()},
     }
