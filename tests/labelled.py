@@ -80,3 +80,9 @@ EDITS = [
         "text": "The evaluation covers only two small translation tasks.",
     },
 ]
+# As labels of format 2 may be: a point that is worded as its edit, and grades.
+GRADED = LABELS | {
+    "points": [LUCID, TASKS | {"text": EDITS[1]["text"]}, TAYLOR],
+    "clear": [span("r1", "My main"), span("a1", "We will")],
+    "unclear": [span("r2", "Two small")],
+}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from invented import ROOT, review, write_lines
-from labelled import EDITS, LABELS, POSTS, TASKS, span, thread
+from labelled import EDITS, GRADED, LABELS, POSTS, TASKS, span, thread
 
 from rammer.dataset.labels.store import Text, read_labels
 from rammer.dataset.points import load_edits, load_labelled
@@ -44,6 +44,15 @@ def test_packing_takes_the_text_out_and_the_build_puts_it_back(pack, join, tmp_p
     (record,) = load_labelled("peersum", "train")
     assert {key: record[key] for key in (*LABELS, "edits", "label")} == LABELS | {"edits": EDITS, "label": "train"}
     assert (load_edits("peersum", "train"), load_labelled("peersum", "validation")) == (EDITS, [])
+
+
+def test_a_point_that_is_worded_as_its_edit_keeps_no_review_text(pack, join, tmp_path):
+    assert pack(thread() | GRADED, *EDITS)[0] == 0
+    assert "evaluation covers" not in (tmp_path / "labels.jsonl").read_text()
+    for labels in ("labels.jsonl", STORED.with_name("format-2") / "labels.jsonl"):
+        join(thread(), labels=labels)
+        (record,) = load_labelled("peersum", "train")
+        assert {key: record[key] for key in GRADED} == GRADED
 
 
 def test_format_1_labels_and_points_still_open(join):

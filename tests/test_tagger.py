@@ -21,9 +21,11 @@ from rammer.errors import InputError
 from rammer.readers import read_threads
 from rammer.tagging.learned.answers import last_word
 from rammer.tagging.learned.batches import together
-from rammer.tagging.learned.configuration import FORMAT_VERSION
+from rammer.tagging.learned.configuration import FORMAT_VERSION, THRESHOLDS
 from rammer.tagging.learned.grouping import Group, cluster, in_order
 from rammer.tagging.learned.link_network import Links
+from rammer.tagging.learned.picking import Picker
+from rammer.tagging.learned.sentence_network import PARTNERS
 from rammer.tagging.learned.sheet import FEATURES, Part, describe_rows, read_rows
 from rammer.tagging.learned.tagger import LearnedTagger
 from rammer.tagging.voices import Discussion
@@ -55,15 +57,15 @@ def eager(stored, monkeypatch):
     return Digester(tagger=stored)
 
 
-def test_a_tagger_of_format_1_gives_the_logits_that_it_gave(stored):
-    discussion = Discussion(from_record(record()))
-    rows = read_rows(discussion)
-    sheet = describe_rows(rows, discussion) | stored.encoder([row.text for row in rows])
-    logits, judged = stored.model(sheet)
-    found = {"concern": logits["concern"], "same": judged.same, "reply": judged.reply.state, "weight": judged.weight}
-    for name, expected in load_file(STORED / "tagger-logits.safetensors").items():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_tagger_gives_the_logits_that_it_gave(version, monkeypatch):
+    monkeypatch.chdir(STORED.with_name(f"format-{version}"))
+    tagger = LearnedTagger("tagger")
+    logits, judged = tagger.model(sheet := sheet_of(record(), tagger))
+    found = logits | {"same": judged.same, "reply": judged.reply.state, "weight": judged.weight}
+    for name, expected in load_file("tagger-logits.safetensors").items():
         torch.testing.assert_close(found[name], expected, atol=2e-3, rtol=1e-3)
-    assert sheet["features"].shape == (len(rows), FEATURES)
+    assert (tagger.model.config.format_version, sheet["features"].shape[1]) == (version, FEATURES)
 
 
 def sheet_of(thread, tagger):
@@ -124,6 +126,22 @@ def test_a_reviewers_final_word_outranks_an_earlier_one(stored):
     links = Links(columns, linked > 0, linked, linked, states, torch.tensor([9.0]), states[:, 0])
     said, _ = last_word([0], links, rows, stored.model.config.thresholds)
     assert (said.quote, said.state) == ("That settles it.", "satisfied")
+
+
+@pytest.mark.parametrize(
+    ("clear", "pairs", "expected"),
+    [((0.1, 0.9, 0.5), False, [1]), ((0.1, 0.1, 0.5), False, [2]), ((0.1, 0.1, 0.1), True, [0, 1])],
+)
+def test_a_pick_is_a_sentence_that_stands_alone_or_two_that_belong_together(clear, pairs, expected):
+    texts = ["A bound is given.", "It is loose.", "The bound is too loose."]
+    rows = [
+        row for row in read_rows(Discussion(from_record(reviewed(text=" ".join(texts))))) if row.part == Part.REVIEW
+    ]
+    partner = torch.zeros(3, len(PARTNERS) + 1)
+    partner[0, PARTNERS.index(int(pairs))] = partner[1, PARTNERS.index(-pairs)] = partner[2, 0] = 9
+    logits = {"picked": torch.zeros(3), "clear": torch.tensor(clear).logit(), "partner": partner}
+    pick = Picker(rows, logits, THRESHOLDS).best({0: 0.1, 1: 0.6, 2: 0.3})
+    assert [quote.quote for quote in pick.quotes] == [texts[row] for row in expected]
 
 
 def test_groups_merge_by_their_average_link():
