@@ -50,6 +50,7 @@ FRAMES = {
     ],
     "promise": [("They say that", "They write:"), ("They add that", "They add:")],
 }
+OF_THE_PAPER = re.compile(r"^It |\b[Tt]h(?:e|is) paper\b|\b[Tt]he authors\b")
 UNCLEAR = re.compile(r"It is (?:unclear|not clear) (?=(?:how|why|what|whether|which|where|when|if)\b)")
 CHANGES = ("In the rebuttal, the authors reported that they", "They", "In addition, they")
 OPINION = re.compile(r"^(?:say|note|believe|think|argue|clarify|emphasi[sz]e|point out) that ")
@@ -87,10 +88,8 @@ class Teller:
     def about(self, excerpt: Excerpt) -> DraftSentence:
         self.turns["about"] += 1
         if edit := self.edits.get(excerpt):
-            text = re.sub("^The paper ", "It ", edit) if self.turns["about"] > 1 else edit
-            if excerpt.quotes[0].review_id == ABSTRACT_ID and not edit.startswith(
-                ("The paper", "This paper", "The authors")
-            ):
+            text = re.sub("^The paper (?=[a-z]+s )", "It ", edit) if self.turns["about"] > 1 else edit
+            if excerpt.quotes[0].review_id == ABSTRACT_ID and not OF_THE_PAPER.search(edit):
                 text = f"According to the authors, {lowered(text, self.thread)}"
             return DraftSentence(text, "model", list(excerpt.quotes))
         is_theirs = excerpt.name in {post.name for post in self.thread.documents if post.writer == "author"}
@@ -141,7 +140,7 @@ class Teller:
             occasion = "first"
         self.speaker, self.topic = "" if story.echoes else claim.name, story.topic
         sentence = self._framed(occasion, claim)
-        if is_new_topic:
+        if is_new_topic and occasion == "concern":
             return replace(sentence, text=f"{self._next('topic', TOPICS).format(story.topic)} {sentence.text}")
         return sentence
 
