@@ -40,66 +40,56 @@ def to(number, text):
     return review(f"a{number}", text, f"r{number}", "author")
 
 
-@pytest.mark.parametrize(
-    ("answer", "told"),
-    [
-        ("We tried Taylor pruning, and it failed.", "\u201cWe tried Taylor pruning, and it failed.\u201d"),
-        ("**On baselines:** We tried Taylor pruning too.", "\u201cWe tried Taylor pruning too.\u201d"),
-        ("We agree that Taylor pruning is a baseline. However, it needs retraining.", "However, it needs retraining."),
-        ("We agree that Taylor pruning is a natural baseline.", ""),
-        ("A Taylor pruning baseline is not included.", ""),
-        ("We ran everything on one small machine.", ""),
-        ("Why is no Taylor pruning baseline given?", ""),
-    ],
-)
-def test_only_a_reply_that_answers_is_told_and_the_rest_is_flagged(answer, told):
-    paper = Paper(by(1, BASELINE), to(1, answer))
-    draft = paper.draft(paper.point(BASELINE, reply=answer))
-    assert told in draft.meta_review if told else answer not in draft.meta_review
-    assert any("the authors answered this" in sentence.flag for sentence in draft.sentences) == (not told)
+ANSWER = "We tried Taylor pruning, and it failed."
 
 
-def test_an_answer_to_another_reviewer_is_not_given_to_this_one():
-    paper = Paper(by(1, BASELINE), by(2, PROOF), to(2, answer := "We tried Taylor pruning, and it failed."))
-    assert answer not in paper.draft(paper.point(BASELINE, reply=answer)).meta_review
+@pytest.mark.parametrize(("doubt", "flag"), [("", ""), ("reply_picked", "the authors answered"), ("reply", "no sure")])
+def test_only_a_sure_reply_is_told_and_the_rest_is_flagged(doubt, flag):
+    paper = Paper(by(1, BASELINE), to(1, f"**On baselines:** {ANSWER}"))
+    draft = paper.draft(paper.point(BASELINE, reply=f"**On baselines:** {ANSWER}", doubtful=[doubt]))
+    assert (f"\u201c{ANSWER}\u201d" in draft.meta_review) == (not doubt)
+    assert next(sentence.flag for sentence in draft.sentences if sentence.point).startswith(flag)
 
 
-@pytest.mark.parametrize(("other", "is_echo"), [("Taylor pruning is missing.", True), (PROOF, False)])
-def test_a_second_reviewer_is_named_only_if_their_words_agree(other, is_echo):
-    paper = Paper(by(1, BASELINE), by(2, other))
-    assert ("echoed by Reviewer 2" in paper.draft(paper.point(BASELINE, other)).meta_review) == is_echo
+def test_a_restated_question_is_never_told_as_the_answer():
+    paper = Paper(by(1, BASELINE), to(1, f"> {BASELINE}\n\n{ANSWER}"))
+    asked = Quote.of(paper.digest.thread.posts[1], 0, len(BASELINE) + 2)
+    point = replace(paper.point(BASELINE, reply=ANSWER), reply_picked=[asked])
+    assert paper.draft(point).meta_review.count(BASELINE) == 1
 
 
-def test_a_change_is_told_by_itself_if_its_words_do_not_confirm_the_link():
-    paper = Paper(
-        by(1, BASELINE), to(1, change := "We have added timing results of pruning for large convolutional networks.")
-    )
-    (sentence,) = [s for s in paper.draft(paper.point(BASELINE, reply=change)).sentences if change in s.text]
-    assert sentence.text.startswith("In the rebuttal, the authors wrote")
+@pytest.mark.parametrize("doubtful", [[], ["joined"]])
+def test_a_second_reviewer_is_named_only_if_the_tagger_is_sure(doubtful):
+    paper = Paper(by(1, BASELINE), by(2, other := "Taylor pruning is missing."))
+    text = paper.draft(paper.point(BASELINE, other, doubtful=doubtful)).meta_review
+    assert ("Reviewer 2 raised a similar concern" in text) == (not doubtful)
 
 
-def test_what_a_reviewer_calls_their_main_concern_comes_first():
-    paper = Paper(by(1, f"{BASELINE}\n\n{(main := 'My main concern is that the proof is wrong.')}"))
-    assert next(s.point for s in paper.draft(paper.point(BASELINE), paper.point(main)).sentences if s.point) == main
+def test_a_concern_whose_sentences_cannot_stand_alone_is_listed_as_left_out_unless_the_chair_chose_it():
+    paper = Paper(by(1, f"{BASELINE}\n\n{PROOF}"))
+    unclear = paper.point(PROOF, doubtful=["picked"])
+    draft = paper.draft(paper.point(BASELINE), unclear)
+    assert (PROOF in draft.meta_review, [dropped.sentence for dropped in draft.dropped]) == (False, [PROOF])
+    assert PROOF in paper.draft(paper.point(BASELINE), replace(unclear, confidence=None)).meta_review
 
 
-@pytest.mark.parametrize(("words", "is_told"), [("All is well.", True), ("All is well. But try one more seed.", False)])
-def test_satisfaction_is_told_only_if_it_is_unreserved(words, is_told):
-    paper = Paper(by(1, PROOF, 6), to(1, "See the revision."), review("f", words, "a1", alias="Reviewer 1"))
-    after = [FollowUp(**vars(paper.at("All is well.")), state="satisfied", specific=False)]
-    assert ("welcomed the response" in paper.draft(paper.point(PROOF, after=after)).meta_review) == is_told
+def test_a_settled_concern_comes_after_one_that_stands():
+    other = by(2, clear := "The notation is hard to follow.")
+    paper = Paper(by(1, BASELINE, 6), review("f", "That is fixed.", "r1", alias="Reviewer 1"), other)
+    after = [FollowUp(**vars(paper.at("That is fixed.")), state="satisfied", specific=True)]
+    text = paper.draft(paper.point(BASELINE, after=after, after_state="satisfied"), paper.point(clear)).meta_review
+    assert text.index(clear) < text.index(BASELINE) < text.index("Reviewer 1 was satisfied on this point")
+
+
+def test_a_reviewer_who_never_came_back_is_given_no_view_of_the_rebuttal():
+    paper = Paper(by(1, f"{PROOF} I may raise my score if this is fixed."), to(1, "See the revision."))
+    assert "After the rebuttal" not in paper.draft(paper.point(PROOF)).meta_review
 
 
 def test_a_condition_for_a_higher_score_is_no_raised_score():
     words = "To raise my score, the authors will have to address these questions."
     paper = Paper(by(1, PROOF), to(1, "See the revision."), review("f", words, "a1", alias="Reviewer 1"))
     assert "raised their score" not in paper.draft(paper.point(PROOF)).meta_review
-
-
-def test_a_description_takes_the_complaint_that_follows_it():
-    setting, complaint = "The rate is updated in one method but not in the other.", "The reason is unclear."
-    paper = Paper(by(1, f"{setting} {complaint}"))
-    assert f"{setting} {complaint}" in paper.draft(paper.point(setting)).meta_review
 
 
 @pytest.mark.parametrize(("hours", "is_told"), [(1, True), (48, False)])
@@ -125,13 +115,11 @@ def test_a_bare_verdict_gives_way_to_its_reason():
     assert (PROOF in text, verdict in text) == (True, False)
 
 
-@pytest.mark.parametrize(("aspect", "named"), [("soundness", "about the technical soundness"), ("novelty", "above")])
-def test_a_topic_is_named_only_if_the_words_confirm_it(aspect, named):
+@pytest.mark.parametrize(("doubtful", "named"), [([], "about the technical soundness"), (["aspect"], "above")])
+def test_a_topic_is_named_only_if_it_is_sure(doubtful, named):
     paper = Paper(by(1, PROOF))
-    assert (
-        f"the concerns {named} outweigh"
-        in paper.draft(paper.point(PROOF, aspect=aspect), decision="reject").meta_review
-    )
+    draft = paper.draft(paper.point(PROOF, aspect="soundness", doubtful=doubtful), decision="reject")
+    assert f"the concerns {named} outweigh" in draft.meta_review
 
 
 def test_a_split_paper_gets_its_supporters_praise_and_a_decision_that_takes_a_side():
@@ -143,20 +131,17 @@ def test_a_split_paper_gets_its_supporters_praise_and_a_decision_that_takes_a_si
     assert ("I side with Reviewer 1" in rejected, "I side with Reviewer 2" in accepted) == (True, True)
 
 
-def test_praise_that_turns_into_a_complaint_is_no_strength():
-    paper = Paper(by(1, mixed := "The idea is neat, but the paper has many drawbacks."))
-    assert mixed not in paper.draft(paper.point(mixed, kind="strength", weight=2)).meta_review
-
-
-@pytest.mark.parametrize("picked", ["We address these issues by a new score.", "Transformers are slow on phones."])
-def test_a_reviewers_summary_opens_the_draft_if_the_abstracts_sentence_will_not_do(picked):
+def test_a_reviewers_summary_opens_the_draft_if_there_is_no_abstract():
     summary = "This paper proposes a score for pruning attention heads that is computed from gradients."
-    assert Paper(by(1, summary), abstract=picked).draft(about=picked).sentences[0].text.endswith(f"{summary}\u201d")
+    assert Paper(by(1, PROOF), by(2, summary), abstract="").draft().sentences[0].text.endswith(f"{summary}\u201d")
 
 
-@pytest.mark.parametrize("state", ["partly", "objects"])
-def test_a_general_last_word_is_told_of_the_rebuttal_and_not_of_the_point(state):
-    paper = Paper(by(1, PROOF), to(1, "See the revision."), review("f", "Doubts remain.", "a1", alias="Reviewer 1"))
-    after = [FollowUp(**vars(paper.at("Doubts remain.")), state=state, specific=False)]
+@pytest.mark.parametrize(
+    ("state", "told"),
+    [("satisfied", "welcomed the response"), ("partly", "still had concerns"), ("objects", "still had concerns")],
+)
+def test_a_general_last_word_is_told_of_the_rebuttal_and_not_of_the_point(state, told):
+    paper = Paper(by(1, PROOF), to(1, "See the revision."), review("f", "I have read it.", "a1", alias="Reviewer 1"))
+    after = [FollowUp(**vars(paper.at("I have read it.")), state=state, specific=False)]
     last = paper.draft(paper.point(PROOF, after=after, after_state=state)).sentences[-1]
-    assert (last.text, last.point) == ("After the rebuttal, Reviewer 1 remained negative.", None)
+    assert (last.text, last.point) == (f"After the rebuttal, Reviewer 1 {told}.", None)

@@ -76,9 +76,9 @@ def test_a_concern_is_told_with_who_raised_it_the_answer_and_the_end():
     assert writer.calls == 1
     assert draft.sentences[0].text == EDITS["We propose"]
     assert told(draft, "baselines") == (
-        "Among the concerns in the reviews, Reviewer 2, echoed by Reviewer 3, noted that "
+        "On the critical side, Reviewer 2 noted that "
         "the only baseline is random pruning, "
-        "and established importance-based methods are not compared against. "
+        "and established importance-based methods are not compared against. Reviewer 3 raised a similar concern. "
         "Reviewer 1 saw it differently: \u201cThe results on translation are convincing, and it is useful that no "
         "retraining is needed.\u201d "
         "The authors replied that they have added two importance-based baselines in Table 2. "
