@@ -51,7 +51,8 @@ SIZE = Point(
 EASY = Point("easy", "strength", "other", 2, [at("The method is easy")])
 DIGEST = replace(BASE, points=[BASELINES, SIZE, EASY], minor=[], about=[at("We propose")])
 EDITS = {
-    "We propose": "The paper proposes EchoPrune, a method that removes attention heads.",
+    "We propose": "The paper proposes EchoPrune, a method that removes attention heads from a trained transformer "
+    "without retraining.",
     "The only baseline": "The only baseline is random pruning.",  # cut short
     "We have added two": "The authors have added two importance-based baselines in Table 2.",
     "My main concern": "All experiments use one model size.",

@@ -15,7 +15,7 @@ MIN_TERMS, LIST_WORDS, LISTED = 5, 55, 3
 def changes(
     chooser: Chooser, state: str, points: Sequence[Point], told: Sequence[Quote]
 ) -> Iterator[tuple[Point, Excerpt]]:
-    """What the authors have "done" or "promised" for these points, each thing once."""
+    """What the authors have "done" or "promised" for these points. That is true even if its link is doubtful."""
     used, words, count = list(told), 0, 0
     for point in points:
         excerpt = chooser.reply(point, used)

@@ -26,7 +26,7 @@ class Chooser(Excerpts):
 
     def reply(self, point: Point, used: Sequence[Quote] = ()) -> Excerpt | None:
         """One sentence out of an argument often misleads, so nothing stands in for an unsure pick."""
-        if {"reply", "reply_picked"}.intersection(point.doubtful):
+        if "reply_picked" in point.doubtful:
             return None
         picked = point.reply_picked or [sentence for quote in point.reply[:1] for sentence in self.sentences(quote)][:1]
         return None if any(self.role(quote) == "quoted" for quote in picked) else self.first("reply", [picked], used)

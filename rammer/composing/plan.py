@@ -75,7 +75,7 @@ def make_plan(chooser: Chooser, promises: bool) -> Plan:
     digest, (concerns, dropped) = chooser.digest, _concerns(chooser)
     replies = [quote for story in concerns if story.reply for quote in story.reply.quotes]
     promised = [quote for quote in replies if chooser.role(quote) == "promised" and not chooser.is_overtaken(quote)]
-    done = [] if replies else list(changes(chooser, "done", digest.of_kind("concern"), replies))
+    done = list(changes(chooser, "done", [story.point for story in concerns], replies))
     others = (
         list(changes(chooser, "promised", [*digest.of_kind("concern"), *digest.minor], replies)) if promises else []
     )
@@ -104,7 +104,7 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
     return replace(
         story,
         against=_short(chooser.aside("strength", opposed[:1], said, used)),
-        reply=chooser.reply(point, used),
+        reply=None if "reply" in point.doubtful else chooser.reply(point, used),
         after=after,
         retort=_short(chooser.aside("concern", [word for word in after if word.state != "satisfied"], said, used)),
     )
