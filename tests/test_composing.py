@@ -99,6 +99,7 @@ def test_a_false_edit_gives_way_to_its_source():
     [
         ("I think the bound is loose.", "The bound is loose.", "The bound is loose."),
         ("I think the bound is loose.", "The bound is tight.", "The bound is loose."),
+        ("Although the prose reads well, the bound is loose.", "The bound is loose.", "The bound is loose."),
         ("I'm not sure there is a proof.", "There is not a proof.", ""),
         ("All tests (except the last) are small.", "All tests are small.", "All tests (except the last) are small."),
         (

@@ -33,7 +33,8 @@ LEAD_IN_WORDS = """
 """
 LEAD_INS = frozenset(map(stem, LEAD_IN_WORDS.split()))
 QUALIFIERS = frozenset(("if", "unless", "except", "sure", "suspicious"))
-ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+# What an edit may cut whole: brackets, the numbers of a list, and an opening clause that only grants or contrasts.
+ASIDE = re.compile(r"(?i)\([^()]*\)|\[[^\[\]]*\]|\b\d\)|^(?:although|though|while|unlike|to this end)\b[^,]*,")
 ADDRESSES = frozenset(("author", "authors", "they", "their", "you", "your", "please"))
 FIRST_PERSON = re.compile(r"(?<![\w$\\{(-])(?:I(?=[ '][a-z])|[Ww]e|[Mm]y|me|[Oo]ur|us|[Yy]our?)(?![\w$}-])")
 OWN_WORK = re.compile(
@@ -113,7 +114,7 @@ def fault(source: str, edit: str, kind: str = "concern") -> str:
 
 
 def omission(source: str, edit: str) -> str:
-    """Why the edit says less than its source, or "" if it leaves out only lead-ins and what stood in brackets.
+    """Why the edit says less than its source, or "" if it leaves out only lead-ins and asides.
 
     A cut clause may hold the scope, the subject or the objection itself, and no word need show it.
     """
