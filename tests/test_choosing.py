@@ -51,6 +51,13 @@ def test_only_a_sure_reply_is_told_and_the_rest_is_flagged(doubt, flag):
     assert next(sentence.flag for sentence in draft.sentences if sentence.point).startswith(flag)
 
 
+def test_half_of_a_two_sided_passage_takes_its_other_half_and_is_no_strength():
+    granted, praise = "We agree that Taylor pruning is a baseline.", "The idea is neat."
+    paper = Paper(by(1, f"{praise} However, it is old.\n\n{BASELINE}"), to(1, f"{granted} However, it is slow."))
+    text = paper.draft(paper.point(BASELINE, reply=granted), paper.point(praise, kind="strength")).meta_review
+    assert (f"{granted} However, it is slow." in text, praise in text) == (True, False)
+
+
 def test_a_restated_question_is_never_told_as_the_answer():
     paper = Paper(by(1, BASELINE), to(1, f"> {BASELINE}\n\n{ANSWER}"))
     asked = Quote.of(paper.digest.thread.posts[1], 0, len(BASELINE) + 2)
@@ -75,8 +82,8 @@ def test_a_concern_whose_sentences_cannot_stand_alone_is_listed_as_left_out_unle
 
 def test_a_settled_concern_comes_after_one_that_stands():
     other = by(2, clear := "The notation is hard to follow.")
-    paper = Paper(by(1, BASELINE, 6), review("f", "That is fixed.", "r1", alias="Reviewer 1"), other)
-    after = [FollowUp(**vars(paper.at("That is fixed.")), state="satisfied", specific=True)]
+    paper = Paper(by(1, BASELINE, 6), review("f", said := "Taylor pruning is there.", "r1", alias="Reviewer 1"), other)
+    after = [FollowUp(**vars(paper.at(said)), state="satisfied", specific=True)]
     text = paper.draft(paper.point(BASELINE, after=after, after_state="satisfied"), paper.point(clear)).meta_review
     assert text.index(clear) < text.index(BASELINE) < text.index("Reviewer 1 was satisfied on this point")
 

@@ -234,6 +234,7 @@ def test_a_sentence_that_leans_on_another_takes_it_or_is_not_picked(text, expect
         ("We will fix the typos you found.", "The authors will fix the typos they found.", "mouths"),
         ("The claim is unsupported in my view.", "The claim is unsupported in its view.", "mouths"),
         ("Can you provide more details?", "It is unclear how the authors provide more details.", "into a doubt"),
+        ("It suggests that the bound is loose.", "The bound is loose.", "claim to the reviewer"),
         ("The gap stay the same.", "The gap stays the same.", ""),
         ("How is the step size chosen?", "It is unclear how the step size is chosen.", ""),
         ("We'll add a table of timings.", "The authors will add a table of timings.", ""),

@@ -35,6 +35,7 @@ LEAD_INS = frozenset(map(stem, LEAD_IN_WORDS.split()))
 QUALIFIERS = frozenset(("if", "unless", "except", "sure", "suspicious"))
 # What an edit may cut whole: brackets, the numbers of a list, and an opening clause that only grants or contrasts.
 ASIDE = re.compile(r"(?i)\([^()]*\)|\[[^\[\]]*\]|\b\d\)|^(?:although|though|while|unlike|to this end)\b[^,]*,")
+REPORTS = frozenset(("claim", "claims", "claimed", "argue", "argues", "suggests", "assume", "assumes", "states"))
 ADDRESSES = frozenset(("author", "authors", "they", "their", "you", "your", "please"))
 FIRST_PERSON = re.compile(r"(?<![\w$\\{(-])(?:I(?=[ '][a-z])|[Ww]e|[Mm]y|me|[Oo]ur|us|[Yy]our?)(?![\w$}-])")
 OWN_WORK = re.compile(
@@ -83,6 +84,10 @@ def fault(source: str, edit: str, kind: str = "concern") -> str:
         "."
     ):
         return "it puts the writer's words in the authors' mouths"
+    if "reviewers" in ours and "reviewers" not in theirs:
+        return "it speaks for other reviewers"
+    if kind == "concern" and REPORTS.intersection(theirs) and "i" not in theirs and not REPORTS.intersection(ours):
+        return "it gives the paper's claim to the reviewer"
     if kind == "about" and ours[:2] == ["the", "paper"] and not OWN_WORK.search(source):
         return "it credits the paper with what others did"
     if leans_on_context(edit) and not leans_on_context(source):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from rammer.composing.claims import verdict_of
-from rammer.composing.excerpt import Excerpt, Excerpts, leans_on_context
+from rammer.composing.excerpt import TURNS, Excerpt, Excerpts, leans_on_context
 from rammer.digest.digest import Digest
 from rammer.digest.point import Point
 from rammer.thread.quote import Quote
@@ -42,6 +42,8 @@ class Chooser(Excerpts):
             quotes = tuple(sentence for quote in pick for sentence in self.sentences(quote))[:2]
             if quotes and leans_on_context(quotes[0].plain):
                 quotes = self.with_context(quotes[0])
+            if quotes and (after := self.neighbour(quotes[-1], 1)) and TURNS.match(after.plain):  # half of a passage
+                quotes = () if kind == "strength" else (quotes[-1], after) if len(quotes) == 1 else quotes
             is_free = all(self.is_public(quote) and not any(map(quote.overlaps, used)) for quote in quotes)
             is_free = is_free and not any(verdict_of(quote.plain) for quote in quotes)  # a verdict is the chair's
             if is_free and MIN_WORDS <= (excerpt := Excerpt(kind, quotes)).words <= MAX_WORDS:

@@ -15,7 +15,10 @@ from rammer.thread.quote import Quote
 MIN_CONCERNS, MAX_CONCERNS, STRENGTHS = 3, 4, 2
 SURE, SURE_PRAISE = 0.75, 0.85  # the tagger's confidence that a lesser concern needs, and that a strength needs
 CONCERN_WORDS, STRENGTH_WORDS, ASIDE_WORDS = 160, 45, 32  # of the sources. Past the first, only what decides is told
-REPEATED = 0.35  # how alike two passages must be in their words, to say one thing
+RELATED, REPEATED = (
+    0.15,
+    0.3,
+)  # how alike two passages must be in their words: to be on one matter, and to say one thing
 NEW_VOICE, SETTLED = 1.5, 2  # the places that a critic's first concern moves up, and that a settled one moves down
 
 
@@ -99,6 +102,9 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
         return story
     last = [word for name in (speaker, *(quote.name for quote in echoes)) if (word := point.last_word(name))]
     after = [word for word in last if word.specific and chooser.is_in_last_post(word) and sure("after", [word])]
+    own = " ".join(quote.plain for quote in point.raised)
+    after = [word for word in after if point.confidence is None or chooser.likeness(word.plain, own) >= RELATED]
+    after = [word for word in after if not any(word.overlaps(told) for story in earlier for told in story.after)]
     opposed = [quote for quote in sure("against", point.against) if quote.name not in point.reviewers]
     said, used = claim.text if claim else point.text, [*used, *(claim.quotes if claim else ())]
     return replace(
@@ -120,7 +126,8 @@ def _concerns(chooser: Chooser) -> tuple[list[Story], list[Dropped]]:
             continue
         if stories and not _is_sure(point):
             continue
-        story = story_of(point, chooser, stories) if _is_clear(point) else None
+        is_needed = decides and (not stories or _is_unheard(point, stories, chooser))
+        story = story_of(point, chooser, stories) if is_needed or _is_clear(point) else None
         if story is None or _repeats(story, stories, chooser):
             dropped += [_why_not(point, chooser)] if decides else []
             continue

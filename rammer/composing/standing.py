@@ -38,7 +38,7 @@ def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story]) -> Ite
         return
     groups: dict[str, list[Quote]] = {}
     for reviewer in digest.reviewers:
-        if (ending := _ending(reviewer, digest)) and all(map(excerpts.is_public, ending[1])):
+        if (ending := _ending(reviewer, digest, concerns)) and all(map(excerpts.is_public, ending[1])):
             groups.setdefault(ending[0], []).extend(quote.bare for quote in ending[1])
     if groups:
         parts = [f"{who(quote.name for quote in quotes)} {what}" for what, quotes in groups.items()]
@@ -52,9 +52,9 @@ def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story]) -> Ite
         )
 
 
-def _ending(reviewer: Reviewer, digest: Digest) -> tuple[str, list[Quote]] | None:
+def _ending(reviewer: Reviewer, digest: Digest, concerns: list[Story]) -> tuple[str, list[Quote]] | None:
     """The words, and their sources. A tagger confuses neighbouring states, so the words are true of those too."""
-    change, said, words = reviewer.score_change, _last_words(reviewer, digest), []
+    change, said, words = reviewer.score_change, _last_words(reviewer, digest, concerns), []
     states, is_raised = {last.state for last in said}, bool(change and change.direction == "up")
     if states == {"satisfied"}:
         words.append("welcomed the response")
@@ -81,11 +81,12 @@ def scores(digest: Digest, excerpts: Excerpts) -> Iterator[DraftSentence]:
         yield DraftSentence(f"{text}.", sources=sources, flag="add how you think that this score would have moved")
 
 
-def _last_words(reviewer: Reviewer, digest: Digest) -> list[FollowUp]:
-    """On the concerns, if any of those words is about the response as a whole."""
+def _last_words(reviewer: Reviewer, digest: Digest, concerns: list[Story]) -> list[FollowUp]:
+    """On all their concerns, unless the draft has told each of those words already."""
     sure = [point for point in digest.of_kind("concern") if "after" not in point.doubtful]
     said = [last for point in sure if (last := point.last_word(reviewer.alias))]
-    return [] if all(last.specific for last in said) else sorted(said, key=lambda last: last.specific)
+    is_told = all(any(last.overlaps(told) for story in concerns for told in story.after) for last in said)
+    return [] if is_told else sorted(said, key=lambda last: last.specific)
 
 
 def _silent(digest: Digest) -> list[str]:

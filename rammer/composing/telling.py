@@ -54,7 +54,6 @@ OF_THE_PAPER = re.compile(r"^It |\b[Tt]h(?:e|is) paper\b|\b[Tt]he authors\b")
 UNCLEAR = re.compile(r"It is (?:unclear|not clear) (?=(?:how|why|what|whether|which|where|when|if)\b)")
 CHANGES = ("In the rebuttal, the authors reported that they", "They", "In addition, they")
 OPINION = re.compile(r"^(?:say|note|believe|think|argue|clarify|emphasi[sz]e|point out) that ")
-TOPICS = ("On {},", "As for {},", "Regarding {},")
 ECHOES = ("{} raised a similar concern.", "{} made a similar point.", "A similar concern came from {}.")
 # A tagger often confuses "partly" and "objects", so both get words that are true of either.
 OUTCOMES = {
@@ -69,6 +68,7 @@ STATES = {
     "explained": "The authors have given an explanation.",
 }
 UNTOLD_REPLY = "the authors answered this: read their answer, which the draft does not tell"
+UNCLEAR_PICK = "no sentence of this concern stands well alone: read it in the review, and reword it"
 NO_REPLY = "no sure reply to this was found: see whether the authors answered it"
 
 
@@ -83,7 +83,7 @@ class Teller:
         self.thread = thread
         self.edits = {excerpt: with_turn(edit, excerpt, thread) for excerpt, edit in edits.items()}
         self.turns: Counter[str] = Counter()
-        self.speaker = self.topic = ""
+        self.speaker = ""
 
     def about(self, excerpt: Excerpt) -> DraftSentence:
         self.turns["about"] += 1
@@ -133,16 +133,13 @@ class Teller:
             return DraftSentence(ended(" ".join(point.text.split())) + credit, "chair", story.sources, "your own words")
         is_first, occasion = not self.turns[f"any {point.kind}"], point.kind
         self.turns[f"any {point.kind}"] += 1
-        is_new_topic = point.kind == "concern" and story.topic not in ("", self.topic) and not (alone or is_first)
         if claim.name == self.speaker and not is_first:
             occasion = f"same {point.kind}"
         if point.kind == "concern" and is_first and not alone:
             occasion = "first"
-        self.speaker, self.topic = "" if story.echoes else claim.name, story.topic
+        self.speaker = "" if story.echoes else claim.name
         sentence = self._framed(occasion, claim)
-        if is_new_topic and occasion == "concern":
-            return replace(sentence, text=f"{self._next('topic', TOPICS).format(story.topic)} {sentence.text}")
-        return sentence
+        return replace(sentence, flag=UNCLEAR_PICK) if "picked" in point.doubtful else sentence
 
     def _answers(self, story: Story) -> Iterator[DraftSentence]:
         point = story.point
