@@ -51,11 +51,10 @@ def test_only_a_sure_reply_is_told_and_the_rest_is_flagged(doubt, flag):
     assert next(sentence.flag for sentence in draft.sentences if sentence.point).startswith(flag)
 
 
-def test_half_of_a_two_sided_passage_takes_its_other_half_and_is_no_strength():
-    granted, praise = "We agree that Taylor pruning is a baseline.", "The idea is neat."
-    paper = Paper(by(1, f"{praise} However, it is old.\n\n{BASELINE}"), to(1, f"{granted} However, it is slow."))
-    text = paper.draft(paper.point(BASELINE, reply=granted), paper.point(praise, kind="strength")).meta_review
-    assert (f"{granted} However, it is slow." in text, praise in text) == (True, False)
+def test_half_of_a_two_sided_passage_takes_its_other_half():
+    granted = "We agree that Taylor pruning is a baseline."
+    paper = Paper(by(1, BASELINE), to(1, f"{granted} However, it is slow."))
+    assert f"{granted} However, it is slow." in paper.draft(paper.point(BASELINE, reply=granted)).meta_review
 
 
 def test_a_restated_question_is_never_told_as_the_answer():

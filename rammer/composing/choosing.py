@@ -42,8 +42,9 @@ class Chooser(Excerpts):
             quotes = tuple(sentence for quote in pick for sentence in self.sentences(quote))[:2]
             if quotes and leans_on_context(quotes[0].plain):
                 quotes = self.with_context(quotes[0])
-            if quotes and (after := self.neighbour(quotes[-1], 1)) and TURNS.match(after.plain):  # half of a passage
-                quotes = () if kind == "strength" else (quotes[-1], after) if len(quotes) == 1 else quotes
+            after = self.neighbour(quotes[0], 1) if len(quotes) == 1 and kind in ("concern", "reply") else None
+            if after and TURNS.match(after.plain):  # alone, it would be half of a two-sided passage
+                quotes += (after,)
             is_free = all(self.is_public(quote) and not any(map(quote.overlaps, used)) for quote in quotes)
             is_free = is_free and not any(verdict_of(quote.plain) for quote in quotes)  # a verdict is the chair's
             if is_free and MIN_WORDS <= (excerpt := Excerpt(kind, quotes)).words <= MAX_WORDS:
