@@ -71,6 +71,15 @@ def test_a_second_reviewer_is_named_only_if_the_tagger_is_sure(doubtful):
     assert ("Reviewer 2 raised a similar concern" in text) == (not doubtful)
 
 
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_praise_that_the_critic_shares_is_no_disagreement(is_shared):
+    fault, praise, own = "The third section is hard to follow.", "The paper is well written.", "It reads well."
+    paper = Paper(by(1, f"{own}\n\n{fault}"), by(2, praise, 8))
+    strength = paper.point(praise, *[own] * is_shared, kind="strength")
+    draft = paper.draft(paper.point(fault, aspect="clarity", against=[paper.at(praise)]), strength)
+    assert ("The reviews differ on the presentation" in draft.meta_review) == (not is_shared)
+
+
 def test_a_concern_whose_sentences_cannot_stand_alone_is_listed_as_left_out_unless_the_chair_chose_it():
     paper = Paper(by(1, f"{BASELINE}\n\n{PROOF}"))
     unclear = paper.point(PROOF, doubtful=["picked"])

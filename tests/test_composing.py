@@ -125,6 +125,12 @@ def test_a_refused_edit_is_mended_from_its_source_or_quoted(source, edit, used):
     assert (text, bool(reason)) == (used, edit != used)
 
 
+def test_a_refused_opening_is_put_in_the_third_person():
+    source = "Here, we use our score to prune heads."
+    text, _ = mended(Excerpt("about", (Quote("", "Authors", 0, len(source), source),)), "The paper folds proteins.")
+    assert text == "The authors use their score to prune heads."
+
+
 @pytest.mark.parametrize(
     ("link", "words"), [("joined", "Reviewer 3"), ("reply", "added two"), ("after", "0.2"), ("against", "Reviewer 1")]
 )

@@ -11,6 +11,7 @@ from rammer.thread.sentences import split_sentences
 THEY = {"we": "they", "our": "their", "ours": "theirs", "us": "them", "ourselves": "themselves"}
 PLURAL = re.compile(r"\b(?:[Ww]e|[Oo]urs?|us|ourselves)\b")
 OWN_VIEW = re.compile(r"\bI (?:think|believe|feel) (?:that )?|,? \bin my (?:opinion|view),?|^In my (?:opinion|view),? ")
+HERE = re.compile(r"^(?:Here|In this (?:paper|work)|To this end),? ")
 ANCHOR = 3  # the last words of an edit, by which its place in the source is found
 
 
@@ -41,8 +42,11 @@ def _versions(source: str, written: list[str], kind: str) -> Iterator[str]:
         head = sentence.rstrip(".")
         if place := re.search(re.escape(" ".join(head.split()[-ANCHOR:])) + r"(?!\w)", source):
             yield ended(head + _in_third_person(source[place.end() :], kind))
+    if kind == "about":  # nothing before it says who "they" are
+        source = re.sub(r"\b[Ww]e\b", "the authors", HERE.sub("", bare(source)), count=1)
+        source = source if "the authors" in source else re.sub(r"\b[Oo]ur\b", "the authors'", source, count=1)
     text = ended(_in_third_person(bare(source), kind))
-    if kind != "reply" and is_statement(text) and has_verb(text):
+    if kind != "reply" and is_statement(text) and (has_verb(text) or kind == "about"):
         yield text[0].upper() + text[1:] if text.split()[0].islower() else text
     elif kind == "reply" and not text.endswith("?"):
         yield (
@@ -53,6 +57,6 @@ def _versions(source: str, written: list[str], kind: str) -> Iterator[str]:
 
 
 def _in_third_person(text: str, kind: str) -> str:
-    if kind == "reply":
+    if kind in ("about", "reply"):
         return PLURAL.sub(lambda word: THEY[word[0].lower()], text)
     return OWN_VIEW.sub("", text)

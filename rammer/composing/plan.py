@@ -96,17 +96,24 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
     def sure(link: str, quotes: Sequence[Quote]) -> list[Quote]:
         return [quote for quote in quotes if link not in point.doubtful and chooser.is_public(quote)]
 
-    echoes = [q for name in point.reviewers if name != speaker for q in sure("joined", point.raised_by(name))[:1]]
+    def related(quotes: Sequence[Quote], text: str) -> list[Quote]:
+        """The learned tagger's links between reviewers and posts are often loose, so the words must agree too."""
+        return [q for q in quotes if point.confidence is None or chooser.likeness(q.plain, text) >= RELATED]
+
+    said = claim.text if claim else point.text
+    others = (sure("joined", point.raised_by(name)) for name in point.reviewers if name != speaker)
+    echoes = [quote for quotes in others for quote in related(quotes, said)[:1]]
     story = Story(point, claim, "" if "aspect" in point.doubtful else TOPICS.get(point.aspect, ""), echoes)
     if point.kind != "concern":
         return story
     last = [word for name in (speaker, *(quote.name for quote in echoes)) if (word := point.last_word(name))]
     after = [word for word in last if word.specific and chooser.is_in_last_post(word) and sure("after", [word])]
     own = " ".join(quote.plain for quote in point.raised)
-    after = [word for word in after if point.confidence is None or chooser.likeness(word.plain, own) >= RELATED]
+    after = [word for word in after if related([word], own)]
     after = [word for word in after if not any(word.overlaps(told) for story in earlier for told in story.after)]
     opposed = [quote for quote in sure("against", point.against) if quote.name not in point.reviewers]
-    said, used = claim.text if claim else point.text, [*used, *(claim.quotes if claim else ())]
+    opposed = [quote for quote in opposed if point.confidence is None or _is_opposite(quote, speaker, chooser)]
+    used += claim.quotes if claim else ()
     return replace(
         story,
         against=_short(chooser.aside("strength", opposed[:1], said, used)),
@@ -158,6 +165,12 @@ def _is_unheard(point: Point, stories: list[Story], chooser: Chooser) -> bool:
     """Whether only reviewers raise it who are against the paper, and of whom the draft has said nothing yet."""
     heard = {quote.name for story in stories for quote in story.sources}
     return bool(point.reviewers) and set(point.reviewers) <= _critics(chooser) - heard
+
+
+def _is_opposite(praise: Quote, critic: str, chooser: Chooser) -> bool:
+    """It must be sure praise, and not one that the critic shares."""
+    points = (point for point in chooser.digest.of_kind("strength") if any(map(praise.overlaps, point.raised)))
+    return any((point.confidence or 1) >= SURE_PRAISE and critic not in point.reviewers for point in points)
 
 
 def _is_clear(point: Point) -> bool:

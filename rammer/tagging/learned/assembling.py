@@ -14,7 +14,7 @@ from rammer.tagging.learned.sheet import Part, Row, quote_of
 from rammer.tagging.tagger import Tagging
 
 # Taken from the logit of a link within one review. Two wrongly merged remarks would get each other's answers.
-ONE_REVIEWER = 1.5
+ONE_REVIEWER = 1.1
 
 
 def assemble(
@@ -100,7 +100,7 @@ class Assembler:
         said = [found for mentions in own if (found := last_word(mentions, self.judged.after, rows, thresholds))]
         said.sort(key=lambda found: -AFTER_STATES.index(found[0].state))
         sureness = {
-            "joined": group.joined,
+            "joined": min(group.joined, self._agreement(speaker, members)),
             "reply": answer.probability,
             "after": said[0][1] if said else 1,
             "against": max(against.values(), default=1),
@@ -127,6 +127,12 @@ class Assembler:
             confidence=round(group.substantive if self.real[speaker] else 1 - group.substantive, 3),
             doubtful=doubtful,
         )
+
+    def _agreement(self, speaker: int, members: Sequence[int]) -> float:
+        """How sure it is that every other reviewer of a point says what the mention `speaker` says."""
+        others = {self.names[mention] for mention in members} - {self.names[speaker]}
+        links = ([float(self.same[speaker, m]) for m in members if self.names[m] == name] for name in others)
+        return min(map(max, links), default=1.0)
 
     def _sentences(self, mention: int) -> list[int]:
         """The most telling first, then the others in their order."""

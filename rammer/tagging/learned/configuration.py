@@ -8,11 +8,11 @@ FORMAT_VERSION = 2  # 2 adds `tuned_layers`, and the heads `clear` and `partner`
 THRESHOLDS = {
     "mention": 0.45,  # a sentence criticises or praises
     "quoted": 0.85,  # it surely does, so it is quoted as a minor remark, or beside a point's best sentence
-    "continues": 0.5,  # it goes on with the point of the sentence before it
+    "continues": 0.8,  # it goes on with the point of the sentence before it
     "substantive": 0.4,  # a mention is no minor remark
     "deciding": 0.5,  # the decision may turn on a point
     "joined": 0.35,  # two groups of mentions make the same point
-    "against": 0.3,  # a strength says the opposite of a concern
+    "against": 0.34,  # a strength says the opposite of a concern
     "reply": 0.35,  # the authors answered
     "after": 0.8,  # the reviewer came back to it
     "passage": 0.4,  # a further sentence belongs to an answer or a follow-up
