@@ -88,6 +88,15 @@ def test_a_concern_is_told_with_who_raised_it_the_answer_and_the_end():
     )
 
 
+def test_the_second_sentence_of_an_answer_stays_the_authors(monkeypatch):
+    both = "The authors have added two importance-based baselines in Table 2. EchoPrune is better at 40% sparsity, and"
+    monkeypatch.setitem(EDITS, "We have added two", f"{both} equal at 20%.")
+    point = replace(BASELINES, reply_picked=[at("We have added two"), at("EchoPrune is better")])
+    assert (
+        "They added that EchoPrune is better" in compose(replace(DIGEST, points=[point]), writer=Writer()).meta_review
+    )
+
+
 def test_a_false_edit_gives_way_to_its_source():
     draft = compose(DIGEST, writer=Writer())
     assert "they will add a larger model to the final version." in told(draft, "size")

@@ -55,7 +55,8 @@ MARKERS = {
     | {"lack", "lacks", "lacking", "unable", "fail", "fails", "unsure", "doubt", "unconvinced"}
     | {"wonder", "wondering", "wonders"},
     "a hedge": {"may", "might", "could", "seem", "seems", "seemed", "appear", "appears", "perhaps", "maybe"}
-    | {"possibly", "probably", "likely", "potentially", "somewhat", "suspect", "guess", "partly", "partially"},
+    | {"possibly", "probably", "likely", "potentially", "somewhat", "suspect", "guess", "partly", "partially"}
+    | {"worry", "worried", "afraid"},
     "a limit": {"only", "merely", "just"},
     "a condition": {"if", "unless", "whether"},
     "a promise or request": {"will", "plan", "intend", "shall", "would", "should", "hope"}

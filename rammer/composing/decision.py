@@ -37,7 +37,7 @@ def _for_rejection(digest: Digest, plan: Plan) -> Iterator[DraftSentence]:
     if not behind:
         return
     if pro and theirs:
-        text = f"On balance, I side with {who(con)}: {_named(behind)} outweigh the merits of the paper."
+        text = f"On balance, I side with {who(con)}, and find that {_named(behind)} outweigh the merits of the paper."
     elif any(story.is_answered for story in behind):
         text = f"Despite the response, {_named(behind)} outweigh the merits of the paper."
     else:

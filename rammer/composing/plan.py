@@ -12,9 +12,9 @@ from rammer.composing.wording import TOPICS
 from rammer.digest.point import DECIDING, FollowUp, Point
 from rammer.thread.quote import Quote
 
-MIN_CONCERNS, MAX_CONCERNS, STRENGTHS = 3, 4, 2
+MIN_CONCERNS, MAX_CONCERNS, STRENGTHS = 3, 5, 2
 SURE, SURE_PRAISE = 0.75, 0.85  # the tagger's confidence that a lesser concern needs, and that a strength needs
-CONCERN_WORDS, STRENGTH_WORDS, ASIDE_WORDS = 160, 45, 32  # of the sources. Past the first, only what decides is told
+CONCERN_WORDS, STRENGTH_WORDS, ASIDE_WORDS = 170, 45, 32  # of the sources. Past the first, only what decides is told
 RELATED, REPEATED = (
     0.15,
     0.3,

@@ -11,6 +11,7 @@ from rammer.composing.plan import Story
 from rammer.composing.sentence import DraftSentence
 from rammer.composing.wording import agreeing, ended, is_statement, lowered, quoted, who, with_turn
 from rammer.digest.point import Point
+from rammer.thread.sentences import split_sentences
 from rammer.thread.thread import ABSTRACT_ID, Thread
 
 Choice = TypeVar("Choice")
@@ -51,6 +52,7 @@ FRAMES = {
     "promise": [("They say that", "They write:"), ("They add that", "They add:")],
 }
 OF_THE_PAPER = re.compile(r"^It |\b[Tt]h(?:e|is) paper\b|\b[Tt]he authors\b")
+THEIRS = re.compile(r"(?:They|Their|The authors|However)\b")
 UNCLEAR = re.compile(r"It is (?:unclear|not clear) (?=(?:how|why|what|whether|which|where|when|if)\b)")
 CHANGES = ("In the rebuttal, the authors reported that they", "They", "In addition, they")
 OPINION = re.compile(r"^(?:say|note|believe|think|argue|clarify|emphasi[sz]e|point out) that ")
@@ -158,7 +160,9 @@ class Teller:
         edit = self.edits.get(excerpt, "")
         if not edit.startswith("The authors "):
             return self._framed("reply", excerpt)
-        rest = edit.removeprefix("The authors ")
+        first, *more = split_sentences(edit.removeprefix("The authors "))
+        added = (s if THEIRS.match(s) else f"They added that {lowered(s, self.thread)}" for s in map(str.strip, more))
+        rest = " ".join([first.strip(), *added])  # a bare second sentence would be in the chair's own voice
         # It stays the authors' word. "In response, they did" would also claim that they had not done it before.
         said = OPINION.sub("", rest) if OPINION.match(rest) else f"they {rest}"
         text = f"{self._next('reply', FRAMES['reply'])[0]} {said}"

@@ -109,7 +109,7 @@ class Assembler:
         }
         doubtful = [link for link, probability in sureness.items() if probability < thresholds["sure"]]
         clearness = {"picked": pick.clear, "reply_picked": answer.clear}
-        doubtful += [name for name, probability in clearness.items() if probability < thresholds["clear"]]
+        doubtful += [name for name, probability in clearness.items() if probability < thresholds[name]]
         weight = DECIDING if group.deciding >= thresholds["deciding"] else SUBSTANTIVE
         return Point(
             id=point_id(kind, raised[0]),
