@@ -23,7 +23,6 @@ def changes(
             continue
         is_clear = excerpt.stands_alone and len(set(content_words(excerpt.text))) >= MIN_TERMS
         is_new = all(chooser.likeness(excerpt.text, other.plain) < SAME for other in used)
-        is_current = state == "done" or not chooser.is_overtaken(quote)
-        if is_clear and is_new and is_current and words + excerpt.words <= LIST_WORDS and count < LISTED:
+        if is_clear and is_new and words + excerpt.words <= LIST_WORDS and count < LISTED:
             used, words, count = [*used, quote], words + excerpt.words, count + 1
             yield point, excerpt

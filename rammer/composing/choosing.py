@@ -29,7 +29,8 @@ class Chooser(Excerpts):
         if "reply_picked" in point.doubtful:
             return None
         picked = point.reply_picked or [sentence for quote in point.reply[:1] for sentence in self.sentences(quote)][:1]
-        return None if any(self.role(quote) == "quoted" for quote in picked) else self.first("reply", [picked], used)
+        is_stale = any(self.role(quote) == "promised" and self.is_overtaken(quote) for quote in picked)
+        return None if is_stale or "quoted" in map(self.role, picked) else self.first("reply", [picked], used)
 
     def aside(self, kind: str, quotes: Iterable[Quote], about: str, used: Sequence[Quote] = ()) -> Excerpt | None:
         """The one sentence of `quotes` that is most like `about`, and that needs no other."""

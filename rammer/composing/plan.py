@@ -15,10 +15,8 @@ from rammer.thread.quote import Quote
 MIN_CONCERNS, MAX_CONCERNS, STRENGTHS = 3, 5, 2
 SURE, SURE_PRAISE = 0.75, 0.85  # the tagger's confidence that a lesser concern needs, and that a strength needs
 CONCERN_WORDS, STRENGTH_WORDS, ASIDE_WORDS = 170, 45, 32  # of the sources. Past the first, only what decides is told
-RELATED, REPEATED = (
-    0.15,
-    0.3,
-)  # how alike two passages must be in their words: to be on one matter, and to say one thing
+# How alike two passages must be in their words: to be on one matter, to make one point, and to say one thing.
+RELATED, ECHO, REPEATED = 0.15, 0.25, 0.3
 NEW_VOICE, SETTLED = 1.5, 2  # the places that a critic's first concern moves up, and that a settled one moves down
 
 
@@ -77,7 +75,7 @@ class Plan:
 def make_plan(chooser: Chooser, promises: bool) -> Plan:
     digest, (concerns, dropped) = chooser.digest, _concerns(chooser)
     replies = [quote for story in concerns if story.reply for quote in story.reply.quotes]
-    promised = [quote for quote in replies if chooser.role(quote) == "promised" and not chooser.is_overtaken(quote)]
+    promised = [quote for quote in replies if chooser.role(quote) == "promised"]
     done = list(changes(chooser, "done", [story.point for story in concerns], replies))
     others = (
         list(changes(chooser, "promised", [*digest.of_kind("concern"), *digest.minor], replies)) if promises else []
@@ -96,20 +94,20 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
     def sure(link: str, quotes: Sequence[Quote]) -> list[Quote]:
         return [quote for quote in quotes if link not in point.doubtful and chooser.is_public(quote)]
 
-    def related(quotes: Sequence[Quote], text: str) -> list[Quote]:
+    def related(quotes: Sequence[Quote], text: str, least: float) -> list[Quote]:
         """The learned tagger's links between reviewers and posts are often loose, so the words must agree too."""
-        return [q for q in quotes if point.confidence is None or chooser.likeness(q.plain, text) >= RELATED]
+        return [q for q in quotes if point.confidence is None or chooser.likeness(q.plain, text) >= least]
 
     said = claim.text if claim else point.text
     others = (sure("joined", point.raised_by(name)) for name in point.reviewers if name != speaker)
-    echoes = [quote for quotes in others for quote in related(quotes, said)[:1]]
+    echoes = [quote for quotes in others for quote in related(quotes, said, ECHO)[:1]]
     story = Story(point, claim, "" if "aspect" in point.doubtful else TOPICS.get(point.aspect, ""), echoes)
     if point.kind != "concern":
         return story
     last = [word for name in (speaker, *(quote.name for quote in echoes)) if (word := point.last_word(name))]
     after = [word for word in last if word.specific and chooser.is_in_last_post(word) and sure("after", [word])]
     own = " ".join(quote.plain for quote in point.raised)
-    after = [word for word in after if related([word], own)]
+    after = [word for word in after if related([word], own, RELATED)]
     after = [word for word in after if not any(word.overlaps(told) for story in earlier for told in story.after)]
     opposed = [quote for quote in sure("against", point.against) if quote.name not in point.reviewers]
     opposed = [quote for quote in opposed if point.confidence is None or _is_opposite(quote, speaker, chooser)]

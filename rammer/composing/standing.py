@@ -62,6 +62,8 @@ def _ending(reviewer: Reviewer, digest: Digest, concerns: list[Story]) -> tuple[
         words.append("still had concerns")
     if change and change.state != "offered":
         words.append(MOVES[change.direction] if change.state == "made" else "kept their score")
+        if change.state == "made" and not change.direction and reviewer.rating is not None:
+            words[-1] += f" to {reviewer.rating:g}"  # or the context would suggest a direction
     return (" and ".join(words), [*said[:1], *filter(None, [change])]) if words else None
 
 

@@ -17,7 +17,7 @@ THRESHOLDS = {
     "after": 0.8,  # the reviewer came back to it
     "passage": 0.4,  # a further sentence belongs to an answer or a follow-up
     "second_pick": 0.35,  # a second sentence of the abstract is needed to say what the paper does
-    "picked": 0.35,  # a point's pick can be understood alone; below this, it is marked as doubtful
+    "picked": 0.5,  # a point's pick can be understood alone; below this, it is marked as doubtful
     "reply_picked": 0.5,  # the same for an answer's pick, which must also answer the point's
     "sure": 0.6,  # a link below this is marked as doubtful
 }
