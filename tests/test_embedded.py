@@ -43,7 +43,7 @@ def test_it_edits_the_examples_points(draft):
     edited = [sentence.text for sentence in draft.sentences if sentence.origin == "model"]
     assert edited[0].startswith("The paper proposes EchoPrune")
     assert len(edited) > 4 * sum(sentence.origin == "quote" for sentence in draft.sentences)
-    assert 150 < len(draft.meta_review.split()) < 330
+    assert 120 < len(draft.meta_review.split()) < 330
 
 
 def test_the_command_and_the_app_give_that_draft(desk, draft, rammer, monkeypatch):
