@@ -128,7 +128,8 @@ def raised_by(point: Point) -> str:
 
 
 def reply_label(point: Point) -> str:
-    return REPLY_LABELS[point.reply_state] + (DOUBTFUL if point.reply and "reply" in point.doubtful else "")
+    is_unsure = point.reply and {"reply", "reply_state"}.intersection(point.doubtful)
+    return REPLY_LABELS[point.reply_state] + (DOUBTFUL if is_unsure else "")
 
 
 def reply_gist(point: Point) -> str:

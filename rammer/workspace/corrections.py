@@ -264,7 +264,7 @@ def _without(quotes: Sequence[Q], removed: Sequence[Quote]) -> list[Q]:
 
 def _linked(point: Point, role: str, passage: Quote, replaces: list[Quote]) -> Point:
     """A linked passage starts with the state that claims least. The chair can then change it."""
-    sure = _sure_of(point, role, f"{role}_picked").doubtful
+    sure = _sure_of(point, role, f"{role}_picked", f"{role}_state").doubtful
     if role == "reply":
         replies = [Reply(**asdict(passage), state="explained", match=1.0), *_without(point.reply, [passage, *replaces])]
         return replace(point, reply=replies, reply_state="explained", reply_picked=[passage], doubtful=sure)
@@ -310,7 +310,8 @@ def _restated(point: Point, passage: Quote, state: str) -> Point:
         return _settled(replace(point, after=after))
     replies = [replace(reply, state=state) if reply.overlaps(passage) else reply for reply in point.reply]
     leads = bool(replies and replies[0].overlaps(passage))
-    return replace(point, reply=replies, reply_state=state if leads else point.reply_state)
+    point = _sure_of(replace(point, reply_state=state), "reply_state") if leads else point
+    return replace(point, reply=replies)
 
 
 def _settled(point: Point) -> Point:
