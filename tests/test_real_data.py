@@ -80,7 +80,12 @@ def test_points_are_counted_as_by_the_scorer_that_came_with_the_labels(shared_da
 
 
 def test_the_deciding_measure_tells_a_concern_from_the_rest_of_the_thread(iclr):
-    records = [record for record in load_labelled(iclr, "train") if record["edits"]]
+    def is_edited(record):
+        """Some labelled concerns have no sentence that an edit could be made from."""
+        deciding = {n for n, point in enumerate(record["points"]) if (point["kind"], point["weight"]) == ("concern", 3)}
+        return record["edits"] and deciding <= {edit["point"] for edit in record["edits"] if edit["kind"] == "concern"}
+
+    records = list(filter(is_edited, load_labelled(iclr, "train")))
     metric = Deciding(records)
 
     def stated(draft):
