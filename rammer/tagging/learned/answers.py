@@ -47,7 +47,8 @@ def answer_to(members: Sequence[int], links: Links, picker: Picker, thresholds: 
     if p.found < thresholds["reply"]:
         return Answer()
     order: list[int] = p.telling.argsort(descending=True, stable=True).tolist()
-    free = {order[0], *(p.linked >= thresholds["passage"]).nonzero()[:, 0].tolist()}
+    linked = [order[0], *(p.linked >= thresholds["passage"]).nonzero()[:, 0].tolist()]
+    free = set(linked)
     passages: list[Reply] = []
     for column in order:
         if column in free and len(passages) < PASSAGES:
@@ -59,7 +60,7 @@ def answer_to(members: Sequence[int], links: Links, picker: Picker, thresholds: 
                 Reply(**vars(quote), state=_likeliest(state, REPLY_STATES), match=_rounded(p.linked[column]))
             )
     own = (links.linked[members[0]].sigmoid() * links.found[members[0]].sigmoid()).tolist()
-    offered = {p.rows[c]: c for c in (order[0], *(p.linked >= thresholds["passage"]).nonzero()[:, 0].tolist())}
+    offered = {p.rows[column]: column for column in linked}
     pick = picker.best({row: own[column] * float(p.picked[column]) for row, column in offered.items()})
     clear = pick.clear * own[offered[pick.row]]
     return Answer(passages, pick.quotes, min(p.found, passages[0].match), float(p.state.max()), clear)

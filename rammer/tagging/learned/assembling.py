@@ -21,14 +21,13 @@ def assemble(
     rows: Sequence[Row], logits: dict[str, Tensor], judged: Judged | None, thresholds: Mapping[str, float]
 ) -> Tagging:
     abstract = [number for number, row in enumerate(rows) if row.part == Part.ABSTRACT and row.sentence]
-    about = Picker(rows, logits, thresholds).opening(abstract)
     if judged is None:
-        return Tagging([], about=about)
+        return Tagging([], about=Picker(rows, logits, thresholds).opening(abstract))
     assembler = Assembler(rows, logits, judged, thresholds)
     warnings = []
     if count := int(judged.mentions.left_out):
         warnings.append(f"the thread is very long: its {count:,} least likely remarks were not made into points")
-    return Tagging(assembler.points(), assembler.minor(), about, warnings)
+    return Tagging(assembler.points(), assembler.minor(), assembler.picker.opening(abstract), warnings)
 
 
 class Assembler:

@@ -12,12 +12,12 @@ Tensors = dict[str, Tensor]
 FILLERS = {"part": -1, "voice": -1, "addressee": -1, "named": -1}  # any other tensor is padded with zeros
 
 
-def together(threads: Sequence[Mapping[str, Tensor]], fillers: Mapping[str, int] = FILLERS) -> Tensors:
+def together(threads: Sequence[Mapping[str, Tensor]]) -> Tensors:
     """Each tensor padded on all its axes, and stacked. Only the states of `tokens` stay end to end."""
     batch = {}
     for name in threads[0]:
         values = [thread[name] for thread in threads]
-        batch[name] = torch.cat(values) if name == "tokens" else _stacked(values, fillers.get(name, 0))
+        batch[name] = torch.cat(values) if name == "tokens" else _stacked(values, FILLERS.get(name, 0))
     return batch
 
 

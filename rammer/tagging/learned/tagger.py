@@ -38,8 +38,9 @@ class LearnedTagger:
         config, rows = self.model.config, read_rows(discussion)
         if not rows:
             return Tagging([])
-        sheet = describe_rows(rows, discussion, config.use_relations) | self.encoder([row.text for row in rows])
-        self.vectors.remember([row.text for row in rows], sheet["vectors"])
+        texts = [row.text for row in rows]
+        sheet = describe_rows(rows, discussion, config.use_relations) | self.encoder(texts)
+        self.vectors.remember(texts, sheet["vectors"])
         logits, judged = self.model(sheet)
         found = assemble(rows, logits, judged, config.thresholds)
         return replace(found, warnings=found.warnings + missing_targets(find_answers(discussion), discussion))
