@@ -86,3 +86,9 @@ GRADED = LABELS | {
     "clear": [span("r1", "My main"), span("a1", "We will")],
     "unclear": [span("r2", "Two small")],
 }
+# And as those of format 3 may be.
+CHOSEN = GRADED | {
+    "worth_quoting": [span("r1", "My main"), span("a1", "We will")],
+    "opens": [span("r1", "The paper prunes"), span("", "We prune")],
+    "cannot_open": [span("", "It is")],
+}

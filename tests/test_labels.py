@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from invented import ROOT, review, write_lines
-from labelled import EDITS, GRADED, LABELS, POSTS, TASKS, span, thread
+from labelled import CHOSEN, EDITS, GRADED, LABELS, POSTS, TASKS, span, thread
 
 from rammer.dataset.labels.store import Text, read_labels
 from rammer.dataset.points import load_edits, load_labelled
@@ -53,6 +53,17 @@ def test_a_point_that_is_worded_as_its_edit_keeps_no_review_text(pack, join, tmp
         join(thread(), labels=labels)
         (record,) = load_labelled("peersum", "train")
         assert {key: record[key] for key in GRADED} == GRADED
+
+
+def test_openings_keep_their_order_and_go_with_a_changed_abstract(pack, join):
+    assert pack(thread() | CHOSEN, *EDITS)[0] == 0
+    for labels in ("labels.jsonl", STORED.with_name("format-3") / "labels.jsonl"):
+        join(thread(), labels=labels)
+        (record,) = load_labelled("peersum", "train")
+        assert {key: record[key] for key in CHOSEN} == CHOSEN
+    join(thread(paper_abstract="A new abstract."), labels="labels.jsonl")
+    (record,) = load_labelled("peersum", "train")
+    assert (record["opens"], record["cannot_open"], record["worth_quoting"]) == ([], [], CHOSEN["worth_quoting"])
 
 
 def test_format_1_labels_and_points_still_open(join):

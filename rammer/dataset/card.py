@@ -70,7 +70,8 @@ POINTS_TEXT = """\
 `load_dataset("peersum", "points")` has threads with their points marked. A point is one strength or concern, with who
 raised it, the authors' answer, the reviewer's last word, and who says the opposite. A span is characters `start` to
 `end` of a post's `comment`. `edits` has the one or two sentences that best stand for a point, edited into a
-chair's voice. `clear` and `unclear` say which sentences can be understood without the thread.
+chair's voice. `clear` and `unclear` say which sentences can be understood without the thread, `worth_quoting` which a
+chair would put in a meta-review, and `opens` and `cannot_open` which can be its first sentence.
 
 {credit}
 

@@ -62,7 +62,7 @@ EDIT = pa.struct(
     ]
 )
 LABELLED = [("about", pa.string()), ("points", pa.list_(POINT)), ("minor", SPANS), ("edits", pa.list_(EDIT))]
-LABELLED += [("clear", SPANS), ("unclear", SPANS)]
+LABELLED += [(name, SPANS) for name in ("clear", "unclear", "worth_quoting", "opens", "cannot_open")]
 
 
 def schema_of(config: str, whole_scores: bool = True) -> pa.Schema:

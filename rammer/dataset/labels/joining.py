@@ -12,6 +12,7 @@ from rammer.dataset.labels.store import (
     EMBEDDED,
     GRADES,
     LABELS_FORMAT,
+    OPENINGS,
     SPAN_LISTS,
     Packed,
     Text,
@@ -126,6 +127,7 @@ def _unpack(labels: Packed, thread: Thread) -> dict[str, Any]:
         "points": [point | {name: spans(point[name]) for name in SPAN_LISTS} for point in labels["points"]],
         "minor": spans(labels["minor"]),
         **{name: spans(labels.get(name, [])) for name in GRADES},
+        **{name: spans(labels.get(name, []) if same_abstract else []) for name in OPENINGS},
         "edits": [edit(packed) for packed in labels["edits"] if same_abstract or packed["kind"] != "about"],
     }
     for found in unpacked["edits"]:

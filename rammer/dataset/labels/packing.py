@@ -13,6 +13,7 @@ from rammer.dataset.labels.store import (
     ABSTRACT,
     GRADES,
     LABELS_FORMAT,
+    OPENINGS,
     SPAN_LISTS,
     Packed,
     Text,
@@ -121,8 +122,8 @@ class _Packer:
             "minor": [self.span(span, REVIEWER) for span in self.record.get("minor") or []],
             "edits": [],
             **{
-                name: [self.span(s, REVIEWER, AUTHOR) for s in spans]
-                for name in GRADES
+                name: [self.span(span, REVIEWER, AUTHOR if name in GRADES else "abstract") for span in spans]
+                for name in (*GRADES, *OPENINGS)
                 if (spans := self.record.get(name))
             },
         }

@@ -13,11 +13,13 @@ from rammer import atomic
 from rammer.dataset.jsonfile import read_json
 from rammer.errors import InputError
 
-LABELS_FORMAT = 2  # 2 adds `GRADES`, and stores a sentence that is an edit only as that
+LABELS_FORMAT = 3  # docs/labels.md says what each one adds
 EMBEDDED = Path(__file__).with_name("points.jsonl.xz")
 ABSTRACT = ""  # the `review_id` of a span in the abstract
 SPAN_LISTS = ("raised", "reply", "after", "against")
-GRADES = ("clear", "unclear")  # whether a sentence can stand alone in a meta-review; only some threads have them
+# Only some threads have these. Whether a sentence can stand alone in a meta-review, and whether a chair would want it:
+GRADES = ("clear", "unclear", "worth_quoting")
+OPENINGS = ("opens", "cannot_open")  # whether it can say, as the first sentence, what the paper does
 KEYS = {"paper_id", "split", "posts", "about", "points", "minor", "edits"}
 
 Packed = dict[str, Any]
