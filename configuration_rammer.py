@@ -9,13 +9,14 @@ from transformers import BartConfig, LlamaConfig
 from rammer.remote.portable import PortableConfig
 from rammer.thread.thread import RELATIONS
 
-CHECKPOINT_FORMAT = 3  # the newest that can be read; a checkpoint states the oldest that describes it
+CHECKPOINT_FORMAT = 4  # the newest that can be read; a checkpoint states the oldest that describes it
 CHOICES = {
     "family": ("bart", "led", "pegasus"),
     "beta_init": ("backbone", "uniform", "random"),
     "positions": ("restart", "continuous"),
     "budget_rule": ("shared", "equal"),
     "auxiliary_weighting": ("length", "thread"),
+    "score_pooling": ("token", "mean"),
 }
 NOT_PREDICTIONS = ("cache", "past_key_values", "losses", "ratings", "confidences", "type_logits", "acceptance_logits")
 
@@ -51,6 +52,8 @@ class RammerSettings:
             weights each by the tokens of its meta-review.
         label_smoothing: Applied to the generation loss, inside the model.
         head_hidden_size: Width of the hidden layer of each auxiliary head. 0 makes the heads linear.
+        score_pooling: The rating and confidence heads read one "token" of each document, as in the paper, or the
+            "mean" of its tokens.
         format_version: The checkpoint format. Newer ones are refused rather than misread.
     """
 
@@ -74,6 +77,7 @@ class RammerSettings:
     auxiliary_weighting: str = "length"
     label_smoothing: float | int = 0.1
     head_hidden_size: int = 256
+    score_pooling: str = "token"
     format_version: int = 1
     family: str = "bart"
 
@@ -91,7 +95,7 @@ class RammerSettings:
             raise ValueError(f"`head_hidden_size` must be 0 or more, got {self.head_hidden_size}")
         is_new = tuple(self.relations) != RELATIONS or self.beta_init == "random" or not self.head_hidden_size
         needed = 3 if is_new or self.family == "llama" else 1 if self.family == "bart" else 2
-        self.format_version = max(self.format_version, needed)
+        self.format_version = max(self.format_version, 4 if self.score_pooling == "mean" else needed)
 
 
 @strict

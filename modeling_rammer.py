@@ -132,7 +132,7 @@ class RammerForConditionalGeneration(RammerMixin, BartForConditionalGeneration):
         self.model = RammerPegasusModel(config) if config.family == "pegasus" else RammerModel(config)
         self.final_logits_bias = nn.Buffer(torch.zeros(1, config.vocab_size))
         self.lm_head = nn.Linear(config.d_model, config.vocab_size, bias=False)
-        self.heads = AuxiliaryHeads(config.d_model, config.head_hidden_size)
+        self.heads = AuxiliaryHeads(config.d_model, config.head_hidden_size, config.score_pooling)
         use_few_row_linears(self.model.decoder, self.lm_head)
         self.post_init()
 
@@ -281,7 +281,7 @@ class RammerForCausalLM(RammerMixin, LlamaForCausalLM):
         self.model = RammerLlamaModel(config)
         self.vocab_size = config.vocab_size
         self.lm_head = nn.Linear(config.hidden_size, config.vocab_size, bias=False)
-        self.heads = AuxiliaryHeads(config.hidden_size, config.head_hidden_size)
+        self.heads = AuxiliaryHeads(config.hidden_size, config.head_hidden_size, config.score_pooling)
         self.post_init()
 
     @can_return_tuple

@@ -42,6 +42,12 @@ def test_a_format_2_checkpoint_writes_what_it_learnt(kind, monkeypatch):
     assert [draft.meta_review for draft in drafts] == ["Take it.", "Leave it."]
 
 
+def test_a_format_4_checkpoint_rates_as_it_learnt():
+    drafter = Drafter(STORED.parent / "format-4" / "pooled")
+    threads = [record([review("r", text, rating=5)]) for text in ("Sound and new.", "Flawed, and old too.")]
+    assert [round(drafter.predict(thread).documents[-1].rating) for thread in threads] == [8, 3]
+
+
 @pytest.mark.parametrize("kind", ["relations", "causal"])
 def test_a_format_3_checkpoint_writes_what_it_learnt(kind):
     reviews = [review("r", text, rating=5) for text in ("Sound and new.", "Flawed, and old too.")]

@@ -13,8 +13,9 @@ IGNORE = -100
 class AuxiliaryHeads(nn.Module):
     """Rating, confidence and type from one token of each document; acceptance from the meta-review's mean state."""
 
-    def __init__(self, width: int, hidden: int) -> None:
+    def __init__(self, width: int, hidden: int, score_pooling: str = "token") -> None:
         super().__init__()
+        self.score_pooling = score_pooling
 
         def mlp(outputs: int) -> nn.Module:
             if not hidden:
@@ -29,16 +30,25 @@ class AuxiliaryHeads(nn.Module):
     def forward(
         self, encoded: Tensor, document_lengths: Tensor, decoded: Tensor, real: Tensor, places: Tensor | None = None
     ) -> dict[str, Tensor]:
-        """Documents are read at `places`, by default their first tokens. `real` marks the meta-review in `decoded`."""
-        places = document_starts(document_lengths) if places is None else places
+        """Documents are read at their first tokens, or at `places`, their last. `real` marks the meta-review."""
+        starts = document_starts(document_lengths) if places is None else places + 1 - document_lengths
+        places = starts if places is None else places
         separators = torch.take_along_dim(encoded, places[..., None], dim=1)  # [batch, documents, width]
+        pooled = document_means(encoded, starts, document_lengths) if self.score_pooling == "mean" else separators
         mean = (decoded * real[..., None]).sum(dim=1) / real.sum(dim=1, keepdim=True).clamp(min=1)
         return {
-            "ratings": self.rating_head(separators).squeeze(-1).float().sigmoid(),
-            "confidences": self.confidence_head(separators).squeeze(-1).float().sigmoid(),
+            "ratings": self.rating_head(pooled).squeeze(-1).float().sigmoid(),
+            "confidences": self.confidence_head(pooled).squeeze(-1).float().sigmoid(),
             "type_logits": self.type_head(separators).float(),
             "acceptance_logits": self.acceptance_head(mean).float(),
         }
+
+
+def document_means(encoded: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+    """[batch, documents, width]; 0 for padding."""
+    offsets = torch.arange(encoded.shape[1], device=encoded.device) - starts[..., None]
+    shares = ((offsets >= 0) & (offsets < lengths[..., None])) / lengths[..., None].clamp(min=1)
+    return shares.to(encoded.dtype) @ encoded
 
 
 def five_losses(

@@ -21,6 +21,7 @@ from rammer.training.data import Batches, TrainingThreads, select, ungrouped
 from rammer.training.edits import BothTasks, BothTasksCollator, Edit, training_edits
 from rammer.training.folder import as_begun, claim, provenance, stored_state
 from rammer.training.recipe import Recipe
+from rammer.training.score_heads import fit_score_heads, scored_threads
 from rammer.training.start import decoding, earlier_checkpoint, fresh_model
 from rammer.training.targets import prepared
 from rammer.training.trainer import Patience, RammerTrainer
@@ -52,6 +53,8 @@ def train(recipe: Recipe, callbacks: list[TrainerCallback] | None = None) -> Pat
     """Train, or resume where an earlier run of the same recipe stopped. Returns the finished checkpoint's folder."""
     if recipe.tagger:
         raise InputError("this recipe trains the tagger, which writes no drafts: run it with `rammer train`")
+    if recipe.stock and recipe.data.score_threads:
+        raise InputError("a `stock` model has no heads, so `data.score_threads` must be 0")
     recipe = as_begun(recipe)
     arguments = training_arguments(recipe)
     if (earlier := earlier_checkpoint(recipe)) and earlier.resolve() == (Path(recipe.output_dir) / "final").resolve():
@@ -89,7 +92,9 @@ def train(recipe: Recipe, callbacks: list[TrainerCallback] | None = None) -> Pat
             model, _ = fresh_model(recipe, arguments.seed)
             model.load_state_dict({name.replace("._checkpoint_wrapped_module", ""): w for name, w in weights.items()})
     if trainer.is_world_process_zero():
-        ids = {thread.paper_id for thread in threads} | {edit.paper_id for edit in edits}
+        scored = scored_threads(available, recipe.data)
+        fit_score_heads(model, processor, scored)
+        ids = {one.paper_id for one in (*threads, *scored)} | {edit.paper_id for edit in edits}
         _save(recipe, model, processor, sorted(ids), record)
     trainer.accelerator.wait_for_everyone()
     return folder / "final"
