@@ -57,7 +57,7 @@ def eager(stored, monkeypatch):
     return Digester(tagger=stored)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_tagger_gives_the_logits_that_it_gave(version, monkeypatch):
     monkeypatch.chdir(STORED.with_name(f"format-{version}"))
     tagger = LearnedTagger("tagger")
@@ -144,6 +144,34 @@ def test_a_pick_is_a_sentence_that_stands_alone_or_two_that_belong_together(clea
     assert [quote.quote for quote in pick.quotes] == [texts[row] for row in expected]
 
 
+def picker_of(thread, **chances):
+    """Each named head gives these chances to the sentences that hold these words, and 0.01 to the rest."""
+    rows = read_rows(Discussion(from_record(thread)))
+    logits = {
+        name: torch.tensor([next((p for w, p in chances.get(name, {}).items() if w in r.text), 0.01) for r in rows])
+        for name in ("picked", "clear", "opens", "worth_quoting")
+    }
+    return Picker(rows, {name: values.logit() for name, values in logits.items()}, THRESHOLDS)
+
+
+@pytest.mark.parametrize(
+    ("opens", "expected"),
+    [
+        ({"We prune": 0.5, "The paper prunes": 0.55}, ["We prune", "It is fa"]),
+        ({"We prune": 0.5, "The paper prunes": 0.9}, ["The pape"]),
+        ({"It is fast": 0.5, "Please fix": 0.9}, ["It is fa"]),
+    ],
+)
+def test_a_reviewers_summary_opens_only_if_it_is_clearly_better_than_the_abstract(opens, expected):
+    picker = picker_of(labelled_thread(), opens=opens, picked={"We prune": 0.9, "It is fast": 0.8})
+    assert [quote.quote[:8] for quote in picker.opening()] == expected
+
+
+def test_the_changes_are_the_authors_sentences_that_are_worth_quoting():
+    picker = picker_of(labelled_thread(), worth_quoting={"We will add": 0.6, "needs retraining": 0.2, "lucid": 0.9})
+    assert [quote.quote for quote in picker.changes()] == ["We will add results for a larger translation model."]
+
+
 def test_groups_merge_by_their_average_link():
     same = torch.tensor([[0, 0.9, 0.5, 0], [0.9, 0, 0.05, 0], [0.5, 0.05, 0, 0.4], [0, 0, 0.4, 0]])
     assert cluster(same, [0, 1, 2, 3], 0.3) == [[0, 1], [2, 3]]
@@ -211,7 +239,7 @@ def test_what_is_no_tagger_or_too_new_is_refused(tmp_path):
 def train(rammer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     dump = write_lines(tmp_path / "dump.jsonl", [labelled_thread()])
-    build([dump], tmp_path / "peersum", rules=Rules(labels=STORED / "labels.jsonl"))
+    build([dump], tmp_path / "peersum", rules=Rules(labels=STORED.with_name("format-3") / "labels.jsonl"))
     steps = ["trainer.max_steps=6", "trainer.save_steps=2", "trainer.warmup_steps=0"]
     return lambda *more: rammer("train", "tagger", f"backbone={STORED / 'encoder'}", *TINY, *steps, *more)
 
@@ -240,6 +268,9 @@ def test_training_learns_the_labels_of_its_thread(train):
     assert train("trainer.max_steps=150", "trainer.save_steps=1000", "trainer.learning_rate=0.01", "model.networks=1",
                  "model.hidden_size=32", "model.dropout=0.0")[0] == 0  # fmt: skip
     assert (TASKS["aspect"], 3, TASKS["reply_state"]) in concerns_by("runs/tagger/final")
+    digest = Digester(tagger="runs/tagger/final").digest(labelled_thread())
+    assert [quote.quote[:8] for quote in (*digest.about, *digest.changes)] == ["We prune", "We will "]
+    assert Digest.from_json(digest.to_json()) == digest
 
 
 @pytest.mark.slow

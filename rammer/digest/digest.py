@@ -41,6 +41,7 @@ class Digest:
     tagger: str = RULES
     views: list[View] = field(default_factory=list, repr=False)  # these two are evidence for checking a text
     passages: list[Passage] = field(default_factory=list, repr=False)
+    changes: list[Quote] = field(default_factory=list)  # the main ones that the authors report or promise
 
     @property
     def uses_model(self) -> bool:
@@ -102,7 +103,7 @@ class Digest:
 
     def to_stored(self) -> dict[str, Any]:
         """The least that `from_json` needs."""
-        records = {name: dump(getattr(self, name)) for name in (*_RECORDS, "passages")}
+        records = {name: dump(getattr(self, name)) for name in (*_RECORDS, "passages", "changes")}
         return {"format_version": FORMAT_VERSION, "tagger": self.tagger, **records, "thread": to_record(self.thread)}
 
     def to_json(self) -> dict[str, Any]:
@@ -135,6 +136,7 @@ class Digest:
                 thread=from_record(stored["thread"]),
                 tagger=load(str, stored["tagger"]),
                 passages=[Passage(*row) for row in stored["passages"]],
+                changes=load(list[Quote], stored.get("changes", [])),
                 **{name: load(kind, stored[name]) for name, kind in _RECORDS.items()},
             )
         except KeyError as error:

@@ -56,6 +56,13 @@ class FollowUp(Quote):
 
 
 @dataclass(frozen=True)
+class Spare(Quote):
+    """A sentence that could stand for its point too."""
+
+    worth: float  # the probability that a chair would put it in a meta-review
+
+
+@dataclass(frozen=True)
 class Disagreement:
     aspect: str  # a key of TOPICS
     favourable: Quote
@@ -94,6 +101,8 @@ class Point:
     doubtful: list[str] = field(default_factory=list)  # "joined", or the name of another field that is unsure
     text: str = ""  # the chair's own wording, if they gave one
     parts: list[Part] = field(default_factory=list, repr=False)  # only if the tagger follows each passage separately
+    worth: float | None = None  # that a chair would put `picked` in a meta-review; only the learned tagger gives it
+    spares: list[Spare] = field(default_factory=list)  # from the point's other passages
 
     @property
     def headline(self) -> str:

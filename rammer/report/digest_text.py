@@ -115,6 +115,9 @@ def _every_point(digest: Digest) -> Iterator[Line]:
                 Line(3, f"{part.passage.name}: {cited(part.passage)}") for part in parts_of(point, digest.thread)
             )
             yield from _exchange(digest, point, is_main=title == "Concerns")
+    if digest.changes:
+        yield Line(1, "The main changes, in the authors' words")
+        yield from (Line(2, cited(quote)) for quote in digest.changes)
 
 
 def _exchange(digest: Digest, point: Point, is_main: bool) -> Iterator[Line]:

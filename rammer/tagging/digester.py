@@ -51,6 +51,7 @@ class Digester:
             tagger=found.tagger or self.tagger.name,
             views=find_views(discussion) if found.views is None else found.views,
             passages=list(_passages(discussion)),
+            changes=list(found.changes),
         )
 
 

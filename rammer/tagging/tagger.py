@@ -17,6 +17,7 @@ class Tagging:
     warnings: list[str] = field(default_factory=list)
     views: list[View] | None = None  # None leaves them to the rules
     tagger: str = ""  # the name of another tagger, if that stood in
+    changes: list[Quote] = field(default_factory=list)  # the main ones that the authors report or promise
 
 
 class Tagger(Protocol):

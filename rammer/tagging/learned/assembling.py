@@ -10,7 +10,7 @@ from rammer.tagging.learned.answers import answer_to, last_word
 from rammer.tagging.learned.grouping import Group, cluster, in_order, weigh
 from rammer.tagging.learned.modeling import Judged
 from rammer.tagging.learned.picking import Pick, Picker
-from rammer.tagging.learned.sheet import Part, Row, quote_of
+from rammer.tagging.learned.sheet import Row, quote_of
 from rammer.tagging.tagger import Tagging
 
 # Taken from the logit of a link within one review. Two wrongly merged remarks would get each other's answers.
@@ -20,14 +20,14 @@ ONE_REVIEWER = 1.1
 def assemble(
     rows: Sequence[Row], logits: dict[str, Tensor], judged: Judged | None, thresholds: Mapping[str, float]
 ) -> Tagging:
-    abstract = [number for number, row in enumerate(rows) if row.part == Part.ABSTRACT and row.sentence]
     if judged is None:
-        return Tagging([], about=Picker(rows, logits, thresholds).opening(abstract))
+        return Tagging([], about=Picker(rows, logits, thresholds).opening())
     assembler = Assembler(rows, logits, judged, thresholds)
     warnings = []
     if count := int(judged.mentions.left_out):
         warnings.append(f"the thread is very long: its {count:,} least likely remarks were not made into points")
-    return Tagging(assembler.points(), assembler.minor(), assembler.picker.opening(abstract), warnings)
+    picker = assembler.picker
+    return Tagging(assembler.points(), assembler.minor(), picker.opening(), warnings, changes=picker.changes())
 
 
 class Assembler:
@@ -125,6 +125,8 @@ class Assembler:
             reply_picked=answer.picked,
             confidence=round(group.substantive if self.real[speaker] else 1 - group.substantive, 3),
             doubtful=doubtful,
+            worth=pick.worth,
+            spares=self.picker.spares(map(self._sentences, members[1:])),
         )
 
     def _agreement(self, speaker: int, members: Sequence[int]) -> float:
@@ -143,6 +145,7 @@ class Assembler:
         belongs, owners, fit = self.logits[kind].sigmoid().tolist(), {}, {}
         for place, mention in enumerate(members):
             for row in self.judged.mentions.rows[mention].tolist():
-                owners[row], fit[row] = mention, self.picker.picked[row] * belongs[row] / (1 + place / 3)
+                owners[row] = mention
+                fit[row] = self.picker.picked[row] * self.picker.wanted(row) * belongs[row] / (1 + place / 3)
         pick = self.picker.best(fit)
         return owners[pick.row], pick

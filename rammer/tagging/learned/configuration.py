@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-FORMAT_VERSION = 2  # 2 adds `tuned_layers`, and the heads `clear` and `partner`
+FORMAT_VERSION = 3  # 2 adds `tuned_layers`, and the heads `clear` and `partner`; 3 adds `opens` and `worth_quoting`
 THRESHOLDS = {
     "mention": 0.45,  # a sentence criticises or praises
     "quoted": 0.85,  # it surely does, so it is quoted as a minor remark, or beside a point's best sentence
@@ -17,8 +17,11 @@ THRESHOLDS = {
     "after": 0.8,  # the reviewer came back to it
     "passage": 0.4,  # a further sentence belongs to an answer or a follow-up
     "second_pick": 0.35,  # a second sentence of the abstract is needed to say what the paper does
+    "summary": 0.1,  # how much better than the abstract a reviewer must say what the paper does
+    "change": 0.35,  # a sentence of the authors tells of a substantial change
+    "spare": 0.25,  # another passage of a point is worth quoting too
     "picked": 0.5,  # a point's pick can be understood alone; below this, it is marked as doubtful
-    "reply_picked": 0.5,  # the same for an answer's pick, which must also answer the point's
+    "reply_picked": 0.6,  # the same for an answer's pick, which must also answer the point's
     "sure": 0.6,  # a link below this is marked as doubtful
 }
 

@@ -101,7 +101,7 @@ class RammerTagger(PreTrainedModel):
         """
         networks = self.networks if only is None else [self.networks[only]]
         views = Views.of(batch)
-        batch = batch | {"echoes": echoes(batch, views)}
+        batch = batch if "echoes" in batch else batch | {"echoes": echoes(batch, views)}
         read = [network.sentences(batch, views) for network in networks]
         logits = each_tensor(_mean, *(own for _, own in read))
         mentions = (led_by[1] and led_by[1].mentions) if led_by else find_mentions(batch, logits, self.config)

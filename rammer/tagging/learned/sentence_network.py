@@ -94,10 +94,11 @@ class SentenceNetwork(nn.Module):
         self.heads = nn.Linear(size, sum(HEADS.values()))
         self.continues = perceptron(2 * size + 4, size // 2, 1)
         self.picks = perceptron(3 * size, size, 3 + len(PARTNERS)) if config.format_version > 1 else None
+        self.uses = perceptron(2 * size, size, 2) if config.format_version > 2 else None
         self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, sheet: Tensors, views: Views) -> tuple[Tensor, Tensors]:
-        """Each sentence's state, and the logits of `HEADS`. Format 2 adds `clear` and `partner`."""
+        """Each sentence's state, and the logits of `HEADS`. Later formats add four, as `FORMAT_VERSION` says."""
         vectors = views.meaning * views.meaning.shape[2] ** 0.5
         content = self.content(self.dropout(torch.cat([self._pool(sheet), vectors], dim=2)))
         own = self.norm(content + self.layout(torch.cat([sheet["features"], sheet["echoes"]], dim=2)))
@@ -113,6 +114,8 @@ class SentenceNetwork(nn.Module):
         if self.picks is not None:
             picks = self.picks(torch.cat([_before(states, 1), states, _before(states, -1)], dim=2))
             logits |= {"picked": logits["picked"] + picks[..., 0], "clear": picks[..., 1], "partner": picks[..., 2:]}
+        if self.uses is not None:
+            logits["opens"], logits["worth_quoting"] = self.uses(torch.cat([own, states], dim=2)).unbind(dim=2)
         return states, logits
 
     def _pool(self, sheet: Tensors) -> Tensor:

@@ -50,6 +50,8 @@ def sentence_losses(logits: Tensors, sheet: Tensors, truth: Tensors) -> Tensors:
         "key": (in_point, 70),
         "picked": (offered, 30),
         "clear": (truth["graded"] * (reviewers | authors), 20),
+        "opens": (truth["may_open"] * (reviewers | abstract), 8),
+        "worth_quoting": (truth["may_be_quoted"] * (reviewers | authors), 25),
     }
     classes = {
         "aspect": (in_point, 80),

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rammer.dataset.labels.store import GRADES
+from rammer.dataset.labels.store import GRADES, OPENINGS
 from rammer.digest.point import AFTER_STATES, ASPECTS, DECIDING, REPLY_STATES
 from rammer.tagging.learned.sentence_network import PARTNERS
 from rammer.tagging.learned.sheet import Row
@@ -52,7 +52,7 @@ def targets_of(record: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Tens
         "reply_state": classes("reply_state", REPLY_STATES),
         "after_state": classes("after_state", AFTER_STATES),
         "minor": mask(record["minor"]),
-        **{name: mask(record.get(name, [])) for name in GRADES},
+        **{name: mask(record.get(name, [])) for name in (*GRADES, *OPENINGS)},
         "offered": mask(offered),
         "picked": mask([span for spans in picks.values() for span in spans]),
         "partner": _partners([mask(spans).nonzero()[:, 0].tolist() for spans in picks.values()], len(rows)),

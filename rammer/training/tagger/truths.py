@@ -1,5 +1,6 @@
 """What the network should say of a batch, as probabilities: by its labels, or by a teacher."""
 
+import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
@@ -15,6 +16,7 @@ STATES = {"reply": len(REPLY_STATES), "after": len(AFTER_STATES)}
 def by_teacher(logits: Tensors, judged: Judged | None) -> Tensors:
     truth = {name: value.softmax(dim=2) if value.dim() == 3 else value.sigmoid() for name, value in logits.items()}
     truth["offered"] = truth["graded"] = (truth["concern"] + truth["strength"] + truth["reply"]).clamp(max=1)
+    truth["may_open"], truth["may_be_quoted"] = 1 - truth["offered"], torch.ones_like(truth["offered"])
     if judged:
         truth |= {"weight": judged.weight.softmax(dim=2), "point_aspect": judged.aspect.softmax(dim=2)}
         truth |= {"same": judged.same.sigmoid(), "against": judged.against.sigmoid()}
@@ -34,8 +36,10 @@ def by_labels(gold: Tensors, sheet: Tensors, judged: Judged | None) -> Tensors:
         "continues": (raised & raised.roll(1, 2)).any(dim=1) | minor & minor.roll(1, 1) & one_item,
         "aspect": _of_first_point(raised, gold["aspect"], len(ASPECTS)),
         "partner": one_hot(gold["partner"], len(PARTNERS) + 1),
-        **{name: gold[name] for name in ("minor", "picked", "offered", "clear")},
+        **{name: gold[name] for name in ("minor", "picked", "offered", "clear", "opens", "worth_quoting")},
         "graded": gold["clear"] | gold["unclear"],
+        "may_open": gold["opens"] | gold["cannot_open"],
+        "may_be_quoted": gold["worth_quoting"].any(dim=1, keepdim=True),
         **{name: gold[name].any(dim=1) for name in ("reply", "after", "key")},
         **{f"{name}_state": _of_first_point(gold[name], gold[f"{name}_state"], n) for name, n in STATES.items()},
     }
