@@ -1,13 +1,14 @@
 """Which points and sentences a draft tells, from points as a learned tagger gives them. All threads are invented."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from invented import record, review
 
 from rammer.composing import compose
 from rammer.digest import Digester
-from rammer.digest.point import FollowUp, Point, Reply
+from rammer.digest.point import FollowUp, Point, Reply, Spare
 from rammer.thread.quote import Quote
 
 BASELINE = "No Taylor pruning baseline is included."
@@ -71,13 +72,44 @@ def test_a_second_reviewer_is_named_only_if_the_tagger_is_sure(doubtful):
     assert ("Reviewer 2 raised a similar concern" in text) == (not doubtful)
 
 
-@pytest.mark.parametrize("is_shared", [False, True])
-def test_praise_that_the_critic_shares_is_no_disagreement(is_shared):
+@pytest.mark.parametrize("flaw", ["", "shared", "other topic", "two-sided"])
+def test_only_plain_praise_on_the_same_topic_is_a_disagreement(flaw):
     fault, praise, own = "The third section is hard to follow.", "The paper is well written.", "It reads well."
-    paper = Paper(by(1, f"{own}\n\n{fault}"), by(2, praise, 8))
-    strength = paper.point(praise, *[own] * is_shared, kind="strength")
-    draft = paper.draft(paper.point(fault, aspect="clarity", against=[paper.at(praise)]), strength)
-    assert ("The reviews differ on the presentation" in draft.meta_review) == (not is_shared)
+    paper = Paper(by(1, f"{own}\n\n{fault}"), by(2, f"{praise}\n\n{(but := 'The figures are a mess.')}", 8))
+    aspect = "novelty" if flaw == "other topic" else "clarity"
+    points = [paper.point(praise, *[own] * (flaw == "shared"), kind="strength", aspect=aspect)]
+    points += [paper.point(but, aspect="clarity")] * (flaw == "two-sided")
+    draft = paper.draft(paper.point(fault, aspect="clarity", against=[paper.at(praise)]), *points)
+    assert ("The reviews differ on the presentation" in draft.meta_review) == (not flaw)
+
+
+@pytest.mark.parametrize(
+    ("aspect", "told"), [("experiments", ["also had concerns about the experiments."]), ("other", [])]
+)
+def test_a_loose_echo_claims_only_the_topic(aspect, told):
+    paper = Paper(
+        by(1, BASELINE), by(2, other := "Any Taylor baseline would need larger datasets and many more seeds.")
+    )
+    sentences = paper.draft(paper.point(BASELINE, other, aspect=aspect)).sentences
+    assert [s.text.removeprefix("Reviewer 2 ") for s in sentences if s.text.startswith("Reviewer 2")] == told
+
+
+@pytest.mark.parametrize(
+    ("turn", "lead"), [("", "The reviewer added that"), ("However, ", "However, the reviewer added that")]
+)
+def test_a_second_sentence_is_not_left_in_the_chairs_voice(turn, lead):
+    second = "the gain is hardly defensible."
+    paper = Paper(by(1, both := f"{BASELINE} {(turn + second).capitalize()}"), abstract="")
+    writer = SimpleNamespace(edit=lambda excerpts: [excerpt.text for excerpt in excerpts])
+    text = compose(replace(paper.digest, points=[paper.point(both)]), writer=writer).meta_review
+    assert f"is included. {lead} {second}" in text
+
+
+def test_a_rejection_leads_with_its_critics():
+    paper = Paper(by(1, PROOF), by(2, BASELINE, 8))
+    points = [paper.point(BASELINE, worth=0.7), paper.point(PROOF, worth=0.3)]
+    texts = [paper.draft(*points, decision=decision).meta_review for decision in ("reject", "accept")]
+    assert [text.index(PROOF) < text.index(BASELINE) for text in texts] == [True, False]
 
 
 def test_a_concern_whose_sentences_cannot_stand_alone_is_listed_as_left_out_unless_the_chair_chose_it():
@@ -130,7 +162,7 @@ def test_a_bare_verdict_gives_way_to_its_reason():
     assert (PROOF in text, verdict in text) == (True, False)
 
 
-@pytest.mark.parametrize(("doubtful", "named"), [([], "about the technical soundness"), (["aspect"], "above")])
+@pytest.mark.parametrize(("doubtful", "named"), [([], "about the technical claims"), (["aspect"], "above")])
 def test_a_topic_is_named_only_if_it_is_sure(doubtful, named):
     paper = Paper(by(1, PROOF))
     draft = paper.draft(paper.point(PROOF, aspect="soundness", doubtful=doubtful), decision="reject")
@@ -160,3 +192,45 @@ def test_a_general_last_word_is_told_of_the_rebuttal_and_not_of_the_point(state,
     after = [FollowUp(**vars(paper.at("I have read it.")), state=state, specific=False)]
     last = paper.draft(paper.point(PROOF, after=after, after_state=state)).sentences[-1]
     assert (last.text, last.point) == (f"After the rebuttal, Reviewer 1 {told}.", None)
+
+
+def test_a_pick_that_a_chair_would_quote_comes_first():
+    paper = Paper(by(1, f"{BASELINE}\n\n{PROOF}"))
+    text = paper.draft(paper.point(BASELINE, worth=0.1), paper.point(PROOF, worth=0.8)).meta_review
+    assert text.index(PROOF) < text.index(BASELINE)
+
+
+@pytest.mark.parametrize("is_still_raised", [True, False])
+def test_a_second_critic_is_heard_in_their_own_words_and_without_the_firsts_answer(is_still_raised):
+    paper = Paper(by(1, BASELINE), to(1, ANSWER), by(2, PROOF))
+    spares = [Spare(**vars(paper.at(PROOF)), worth=0.5)]
+    point = paper.point(BASELINE, *[PROOF] * is_still_raised, reply=ANSWER, worth=0.6, spares=spares)
+    text = paper.draft(point).meta_review
+    assert (PROOF in text, text.count(ANSWER), "similar" in text) == (is_still_raised, 1, False)
+
+
+def test_an_acceptance_tells_more_of_the_case_for_the_paper():
+    praise = ["The speed-up is large.", "The score is a fresh idea.", "The ablations are thorough."]
+    done = [
+        "We added a large translation benchmark with five seeds.",
+        "We have added a proof for the sparse graph case.",
+    ]
+    done += ["We added memory measurements on three recent devices."]
+    paper = Paper(by(1, PROOF), to(1, "\n\n".join(done)), by(2, "\n\n".join(praise), 8))
+    paper.digest = replace(paper.digest, changes=list(map(paper.at, done)))
+    points = [paper.point(PROOF), *(paper.point(text, kind="strength", weight=2, worth=0.5) for text in praise)]
+    texts = [paper.draft(*points, decision=decision).meta_review for decision in ("accept", "reject")]
+    assert [[sum(one in text for one in own) for own in (praise, done)] for text in texts] == [[3, 3], [2, 2]]
+
+
+@pytest.mark.parametrize("doubtful", [[], ["reply_picked"]])
+def test_an_acceptance_leans_on_the_response_only_if_it_has_told_of_it(doubtful):
+    paper = Paper(by(1, BASELINE, 6), to(1, ANSWER))
+    text = paper.draft(paper.point(BASELINE, reply=ANSWER, doubtful=doubtful), decision="accept").meta_review
+    assert ("In view of the authors' response" in text) == (not doubtful)
+
+
+def test_a_sentence_that_also_criticises_is_not_told_as_praise():
+    paper = Paper(by(1, PROOF), by(2, mixed := "The idea is neat, but the experiments are thin."))
+    points = [paper.point(PROOF, mixed), paper.point(mixed, kind="strength", weight=2)]
+    assert "favour" not in paper.draft(*points).meta_review

@@ -245,6 +245,8 @@ def test_a_sentence_that_leans_on_another_takes_it_or_is_not_picked(text, expect
         ),
         ("The bound on $P(|a - b|)$ is loose.", "The bound on $P(a - b)$ is loose.", "formula"),
         ("The estimate of \\frac{1-a}{b} is loose.", "The estimate of \\frac{b} is loose.", "formula"),
+        ("I am unable to follow the proof.", "It is unable to follow the proof.", "stance"),
+        ("We don't know if the gain holds for trees.", "If the gain holds for trees.", "unfinished"),
         ("The gain holds only for trees.", "The gain holds for trees.", "loses a limit"),
         ("We will fix the typos you found.", "The authors will fix the typos they found.", "mouths"),
         ("The claim is unsupported in my view.", "The claim is unsupported in its view.", "mouths"),

@@ -38,6 +38,7 @@ ASIDE = re.compile(r"(?i)\([^()]*\)|\[[^\[\]]*\]|\b\d\)|^(?:although|though|whil
 REPORTS = frozenset(("claim", "claims", "claimed", "argue", "argues", "suggests", "assume", "assumes", "states"))
 ADDRESSES = frozenset(("author", "authors", "they", "their", "you", "your", "please"))
 FIRST_PERSON = re.compile(r"(?<![\w$\\{(-])(?:I(?=[ '][a-z])|[Ww]e|[Mm]y|me|[Oo]ur|us|[Yy]our?)(?![\w$}-])")
+OWN_STANCE = re.compile(r"\bI (?:[\w']+ ){0,3}((?:dis)?agree|unable)\b")
 OWN_WORK = re.compile(
     r"(?i)(?:^\W*|, |\b(?:and|here|then) )(?:we|I|our|it|they)\b"
     r"|\b(?:th(?:is|e)|our) (?:paper|work|study|submission|manuscript|authors?)\b"
@@ -60,7 +61,7 @@ MARKERS = {
     "a limit": {"only", "merely", "just"},
     "a condition": {"if", "unless", "whether"},
     "a promise or request": {"will", "plan", "intend", "shall", "would", "should", "hope"}
-    | {"suggest", "recommend", "encourage", "please"},
+    | {"suggest", "recommend", "encourage", "please", "kindly"},
 }
 CLAUSE_ENDS = frozenset((*".,;:?!()", "but", "because", "although", "while", "whereas", "which", "since"))
 DANGLING = frozenset(("the", "an", "and", "or", "but", "as", "than", "because", "following", "follows"))
@@ -85,12 +86,16 @@ def fault(source: str, edit: str, kind: str = "concern") -> str:
         "."
     ):
         return "it puts the writer's words in the authors' mouths"
+    if (stance := OWN_STANCE.search(source)) and stance[1] in ours:
+        return "it gives the writer's stance to something else"
     if "reviewers" in ours and "reviewers" not in theirs:
         return "it speaks for other reviewers"
     if kind == "concern" and REPORTS.intersection(theirs) and "i" not in theirs and not REPORTS.intersection(ours):
         return "it gives the paper's claim to the reviewer"
     if kind == "about" and ours[:2] == ["the", "paper"] and not OWN_WORK.search(source):
         return "it credits the paper with what others did"
+    if ours[0] in ("if", "whether") and theirs[0] != ours[0] and "," not in ours:
+        return "it is unfinished"
     if leans_on_context(edit) and not leans_on_context(source):
         return "it leans on missing context"
 

@@ -10,6 +10,7 @@ from rammer.composing.wording import listed, who
 from rammer.digest.digest import Digest
 
 PROPOSED = "a proposed reason: confirm it, or give your own"
+NAMED = 4  # concerns
 
 
 def promises(plan: Plan, teller: Teller) -> Iterator[DraftSentence]:
@@ -33,7 +34,7 @@ def _for_rejection(digest: Digest, plan: Plan) -> Iterator[DraftSentence]:
     pro, con = _sides(digest)
     standing = [story for story in plan.concerns if not story.is_settled]
     theirs = [story for story in standing if any(quote.name in con for quote in story.sources)]
-    behind = sorted((theirs or standing)[:3], key=lambda story: story.point.reply_state == "done")[:2]
+    behind = sorted(theirs or standing, key=lambda story: story.point.reply_state == "done")[:NAMED]
     if not behind:
         return
     if pro and theirs:
@@ -47,9 +48,9 @@ def _for_rejection(digest: Digest, plan: Plan) -> Iterator[DraftSentence]:
 
 def _for_acceptance(digest: Digest, plan: Plan) -> Iterator[DraftSentence]:
     pro, con = _sides(digest)
-    standing = [story for story in plan.concerns if not story.is_settled][:2]
+    standing = [story for story in plan.concerns if not story.is_settled]
     sources = [quote for story in (*plan.strengths, *standing) for quote in story.sources]
-    given = "in view of the authors' response, " if any(story.is_answered for story in plan.concerns) else ""
+    given = "in view of the authors' response, " if plan.tells_response else ""
     if not standing:
         text = "On balance, the response has settled the main concerns."
         sources = [said.bare for story in plan.concerns for said in story.point.after]
@@ -66,7 +67,8 @@ def _sides(digest: Digest) -> tuple[list[str], list[str]]:
 
 
 def _named(stories: list[Story]) -> str:
-    """By their topics, if the first is sure."""
-    if stories[0].topic:
-        return f"the concerns about {listed(story.topic for story in stories if story.topic)}"
+    """By those of their topics that are sure. One topic out of several would misstate the grounds."""
+    topics = [story.topic for story in stories if story.topic]
+    if len(set(topics)) > 1 or (stories[0].topic and 2 * len(topics) >= len(stories)):
+        return f"the concerns about {listed(topics)}"
     return "the concerns above"

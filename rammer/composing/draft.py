@@ -87,7 +87,7 @@ def compose(
     if form and decision and "decision" not in parts:
         raise ValueError(f'the form {form.name} has no field with the part "decision"')
 
-    plan = make_plan(excerpts, promises="promises" in parts)
+    plan = make_plan(excerpts, "promises" in parts, decision)
     opening, unused = _opening(raw, digest)
     edits, refused = _edits(plan.excerpts, writer)
     if opening and excerpts.is_public(opening[0].quotes[0]):
@@ -192,8 +192,8 @@ class _Parts:
             lead = [DraftSentence("The reviewers have not said that the following is settled.", flag=CONFIRM)]
             yield from self._concerns([story for story in plan.concerns if not story.is_settled], lead)
         elif part == "discussion":
-            changes = [teller.change(point, excerpt, "change") for point, excerpt in plan.changes]
-            yield [*changes, *discussion(digest, self.excerpts, plan.concerns)]
+            changes = [teller.change(*change, "change") for change in plan.changes]
+            yield [*changes, *discussion(digest, self.excerpts, plan.concerns, plan.tells_response)]
         elif part == "scores":
             yield list(scores(digest, self.excerpts))
         elif part == "promises":

@@ -165,7 +165,8 @@ class Excerpts:
 
 def _is_prose(sentence: Quote) -> bool:
     text = bare(sentence.plain)
-    is_whole = text.count("(") >= text.count(")") or text[:1].isupper()
+    unclosed = text.count("(") - text.count(")")
+    is_whole = not unclosed or (unclosed < 0 and text[:1].isupper())
     is_cut = text.endswith((":", "[...]")) or ANNOUNCES.search(text) or TABLE.search(sentence.quote)
     is_whole = is_whole and sum(map(text.count, '"\u201c\u201d')) % 2 == 0
     return len(text.split()) >= 3 and is_whole and not is_cut

@@ -1,23 +1,39 @@
-"""Which points a draft tells, in what order, and which of their links it trusts."""
+"""Which points a draft tells, and which of their links it trusts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from rammer.composing.answers import changes
+from rammer.composing.answers import Change, changes
 from rammer.composing.choosing import Chooser
 from rammer.composing.excerpt import Excerpt
 from rammer.composing.opening import opening
+from rammer.composing.ranking import concerns_in_order, critics, has_worth, is_clear, strengths_in_order
 from rammer.composing.sentence import Dropped
 from rammer.composing.wording import TOPICS
 from rammer.digest.point import DECIDING, FollowUp, Point
 from rammer.thread.quote import Quote
 
-MIN_CONCERNS, MAX_CONCERNS, STRENGTHS = 3, 5, 2
+MIN_CONCERNS, ASIDE_WORDS, PROMISES = 3, 32, 2
 SURE, SURE_PRAISE = 0.75, 0.85  # the tagger's confidence that a lesser concern needs, and that a strength needs
-CONCERN_WORDS, STRENGTH_WORDS, ASIDE_WORDS = 170, 45, 32  # of the sources. Past the first, only what decides is told
+PRAISE_WORTH = 0.15  # that a strength needs, where the tagger gives it a worth
 # How alike two passages must be in their words: to be on one matter, to make one point, and to say one thing.
-RELATED, ECHO, REPEATED = 0.15, 0.25, 0.3
-NEW_VOICE, SETTLED = 1.5, 2  # the places that a critic's first concern moves up, and that a settled one moves down
+RELATED, ECHO, REPEATED = 0.15, 0.35, 0.3
+
+
+@dataclass(frozen=True)
+class Room:
+    """How much a draft tells. Words are those of the sources. Past them, only what decides is told."""
+
+    concerns: int
+    concern_words: int
+    strengths: int
+    strength_words: int
+    changes: int
+    is_for_critics: bool = False  # the concerns of those who are against the paper come earlier
+
+
+# A draft makes the case for its decision.
+ROOM = {None: Room(5, 170, 2, 45, 1), "reject": Room(5, 170, 2, 35, 1, True), "accept": Room(4, 120, 4, 75, 3)}
 
 
 @dataclass(frozen=True)
@@ -32,6 +48,7 @@ class Story:
     reply: Excerpt | None = None
     after: list[FollowUp] = field(default_factory=list)  # each reviewer's last word on this very point
     retort: Excerpt | None = None  # that of one who is not satisfied
+    is_echoed_closely: bool = True  # if not, the echoes are only sure to be on its topic
 
     @property
     def excerpts(self) -> list[Excerpt]:
@@ -61,10 +78,14 @@ class Plan:
     about: list[Excerpt]
     strengths: list[Story]
     concerns: list[Story]  # the weightiest first
-    changes: list[tuple[Point, Excerpt]]  # these two hold what the concerns do not tell
-    promises: list[tuple[Point, Excerpt]]
+    changes: list[Change]  # these two hold what the concerns do not tell
+    promises: list[Change]
     promised: list[Quote]  # the promises that they do tell
     dropped: list[Dropped]
+
+    @property
+    def tells_response(self) -> bool:
+        return bool(self.changes) or any(story.reply for story in self.concerns)
 
     @property
     def excerpts(self) -> list[Excerpt]:
@@ -72,15 +93,14 @@ class Plan:
         return [*self.about, *told, *(excerpt for _, excerpt in (*self.changes, *self.promises))]
 
 
-def make_plan(chooser: Chooser, promises: bool) -> Plan:
-    digest, (concerns, dropped) = chooser.digest, _concerns(chooser)
+def make_plan(chooser: Chooser, promises: bool, decision: str | None = None) -> Plan:
+    room = ROOM[decision]
+    concerns, dropped = _concerns(chooser, room)
     replies = [quote for story in concerns if story.reply for quote in story.reply.quotes]
     promised = [quote for quote in replies if chooser.role(quote) == "promised"]
-    done = list(changes(chooser, "done", [story.point for story in concerns], replies))
-    others = (
-        list(changes(chooser, "promised", [*digest.of_kind("concern"), *digest.minor], replies)) if promises else []
-    )
-    return Plan(opening(chooser), _strengths(chooser, concerns), concerns, done, others, promised, dropped)
+    done = list(changes(chooser, "done", replies, room.changes + (not replies)))
+    others = list(changes(chooser, "promised", replies, PROMISES)) if promises else []
+    return Plan(opening(chooser), _strengths(chooser, concerns, room), concerns, done, others, promised, dropped)
 
 
 def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> Story | None:
@@ -100,8 +120,9 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
 
     said = claim.text if claim else point.text
     others = (sure("joined", point.raised_by(name)) for name in point.reviewers if name != speaker)
-    echoes = [quote for quotes in others for quote in related(quotes, said, ECHO)[:1]]
-    story = Story(point, claim, "" if "aspect" in point.doubtful else TOPICS.get(point.aspect, ""), echoes)
+    topic = "" if "aspect" in point.doubtful else TOPICS.get(point.aspect, "")
+    echoes = [quote for quotes in others for quote in related(quotes, said, RELATED if topic else ECHO)[:1]]
+    story = Story(point, claim, topic, echoes, is_echoed_closely=related(echoes, said, ECHO) == echoes)
     if point.kind != "concern":
         return story
     last = [word for name in (speaker, *(quote.name for quote in echoes)) if (word := point.last_word(name))]
@@ -110,7 +131,7 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
     after = [word for word in after if related([word], own, RELATED)]
     after = [word for word in after if not any(word.overlaps(told) for story in earlier for told in story.after)]
     opposed = [quote for quote in sure("against", point.against) if quote.name not in point.reviewers]
-    opposed = [quote for quote in opposed if point.confidence is None or _is_opposite(quote, speaker, chooser)]
+    opposed = [quote for quote in opposed if point.confidence is None or _is_opposite(quote, point, chooser)]
     used += claim.quotes if claim else ()
     return replace(
         story,
@@ -121,77 +142,57 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
     )
 
 
-def _concerns(chooser: Chooser) -> tuple[list[Story], list[Dropped]]:
+def _concerns(chooser: Chooser, room: Room) -> tuple[list[Story], list[Dropped]]:
     stories: list[Story] = []
     dropped = []
-    for point in _in_order(chooser):
+    for point in concerns_in_order(chooser.digest, room.is_for_critics):
         decides = point.weight >= DECIDING
-        if len(stories) >= MAX_CONCERNS and not (decides and point.confidence is None):  # a chair's choice is kept
+        if len(stories) >= room.concerns and not (decides and point.confidence is None):  # a chair's choice is kept
             dropped += [Dropped(point.headline, f"the draft already tells {len(stories)} concerns")] if decides else []
             continue
-        if stories and not _is_sure(point):
+        is_unheard = _is_unheard(point, stories, chooser)
+        is_needed = (decides and not stories) or (is_unheard and has_worth(point, decides))
+        if stories and not (is_needed or _is_sure(point)):
             continue
-        is_needed = decides and (not stories or _is_unheard(point, stories, chooser))
-        story = story_of(point, chooser, stories) if is_needed or _is_clear(point) else None
+        story = story_of(point, chooser, stories) if is_needed or is_clear(point) else None
         if story is None or _repeats(story, stories, chooser):
             dropped += [_why_not(point, chooser)] if decides else []
             continue
-        fits = sum(told.words for told in (*stories, story)) <= CONCERN_WORDS
-        if decides or fits or len(stories) < MIN_CONCERNS or _is_unheard(point, stories, chooser):
+        fits = sum(told.words for told in (*stories, story)) <= room.concern_words
+        if decides or fits or len(stories) < MIN_CONCERNS or is_unheard:
             stories.append(story if fits or point.confidence is None else replace(story, against=None))
     return stories, dropped
-
-
-def _in_order(chooser: Chooser) -> list[Point]:
-    """The tagger's order, but each critic's first concern comes earlier, and one that was settled comes later."""
-    points, heard = sorted(chooser.digest.of_kind("concern"), key=lambda point: -point.weight), set[str]()
-    if any(point.confidence is None for point in points):  # a chair or a reader has ranked them
-        return points
-    critics, places = _critics(chooser), {}
-    for place, point in enumerate(points):
-        places[point.id] = place - NEW_VOICE * bool((critics - heard).intersection(point.reviewers))
-        places[point.id] += SETTLED * (not point.is_open and bool(critics))
-        heard.update(point.reviewers if _is_clear(point) else ())
-    return sorted(points, key=lambda point: places[point.id])
-
-
-def _critics(chooser: Chooser) -> set[str]:
-    return {reviewer.alias for reviewer in chooser.digest.reviewers if reviewer.leaning == "reject"}
 
 
 def _is_unheard(point: Point, stories: list[Story], chooser: Chooser) -> bool:
     """Whether only reviewers raise it who are against the paper, and of whom the draft has said nothing yet."""
     heard = {quote.name for story in stories for quote in story.sources}
-    return bool(point.reviewers) and set(point.reviewers) <= _critics(chooser) - heard
+    return bool(point.reviewers) and set(point.reviewers) <= critics(chooser.digest) - heard
 
 
-def _is_opposite(praise: Quote, critic: str, chooser: Chooser) -> bool:
-    """It must be sure praise, and not one that the critic shares."""
-    points = (point for point in chooser.digest.of_kind("strength") if any(map(praise.overlaps, point.raised)))
-    return any((point.confidence or 1) >= SURE_PRAISE and critic not in point.reviewers for point in points)
+def _is_opposite(praise: Quote, concern: Point, chooser: Chooser) -> bool:
+    """It must be sure praise on the same topic, which no critic shares, from one who finds no fault there."""
+    alike = [point for point in chooser.digest.points if point.aspect == concern.aspect]
+    if any(point.kind == "concern" and praise.name in point.reviewers for point in alike):
+        return False
+    points = (point for point in alike if point.kind == "strength" and any(map(praise.overlaps, point.raised)))
+    return any((p.confidence or 1) >= SURE_PRAISE and set(concern.reviewers).isdisjoint(p.reviewers) for p in points)
 
 
-def _is_clear(point: Point) -> bool:
-    """A point that a chair has worded or ranked is told, whatever the tagger thinks of its sentences."""
-    return "picked" not in point.doubtful or bool(point.text) or point.confidence is None
-
-
-def _strengths(chooser: Chooser, concerns: list[Story]) -> list[Story]:
-    """Those of the paper's supporters come first, since they are the case for it."""
-    digest = chooser.digest
-    supporters = {reviewer.alias for reviewer in digest.reviewers if reviewer.leaning == "accept"}
+def _strengths(chooser: Chooser, concerns: list[Story], room: Room) -> list[Story]:
     stories: list[Story] = []
-    for point in sorted(
-        digest.of_kind("strength"),
-        key=lambda point: (-point.weight, supporters.isdisjoint(quote.name for quote in point.picked or point.raised)),
-    ):
+    faults = [quote for point in chooser.digest.of_kind("concern") for quote in point.raised]
+    for point in strengths_in_order(chooser.digest):
         is_chosen = point.weight >= DECIDING and point.confidence is None
-        if not is_chosen and (len(stories) >= STRENGTHS or (point.confidence or 1) < SURE_PRAISE):
+        is_sure = (point.confidence or 1) >= SURE_PRAISE if point.worth is None else point.worth >= PRAISE_WORTH
+        is_sure |= not stories and (point.confidence or 0) >= SURE_PRAISE and has_worth(point, False)
+        is_mixed = any(pick.overlaps(fault) for pick in point.picked for fault in faults)
+        if not is_chosen and (len(stories) >= room.strengths or is_mixed or not is_sure):
             continue
-        story = story_of(point, chooser, [*concerns, *stories]) if _is_clear(point) else None
+        story = story_of(point, chooser, [*concerns, *stories]) if is_clear(point) else None
         if story is None or _repeats(story, stories, chooser):
             continue
-        if is_chosen or not stories or sum(told.words for told in (*stories, story)) <= STRENGTH_WORDS:
+        if is_chosen or not stories or sum(told.words for told in (*stories, story)) <= room.strength_words:
             stories.append(story)
     return stories
 
@@ -201,8 +202,12 @@ def _is_sure(point: Point) -> bool:
 
 
 def _repeats(story: Story, earlier: Sequence[Story], chooser: Chooser) -> bool:
-    claims = [told.claim.text for told in earlier if told.claim]
-    return story.claim is not None and any(chooser.likeness(story.claim.text, claim) >= REPEATED for claim in claims)
+    if (claim := story.claim) is None:
+        return False
+    is_echo = any(
+        echo.name == claim.name for told in earlier if told.point.id == story.point.id for echo in told.echoes
+    )
+    return is_echo or any(chooser.likeness(claim.text, told.claim.text) >= REPEATED for told in earlier if told.claim)
 
 
 def _short(excerpt: Excerpt | None) -> Excerpt | None:

@@ -30,8 +30,8 @@ def differences(concerns: list[Story]) -> Iterator[DraftSentence]:
         yield DraftSentence(text, sources=sources)
 
 
-def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story]) -> Iterator[DraftSentence]:
-    """How each reviewer ended. Silence is told if there is nothing else."""
+def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story], is_told: bool) -> Iterator[DraftSentence]:
+    """How each reviewer ended, or that none came back. `is_told` says that the draft has told of the response."""
     if not any(post.writer == "author" for post in digest.thread.posts):
         if len(digest.thread.posts) == len(digest.reviewers) == len(_silent(digest)) > 0:  # or it may be unsigned
             yield DraftSentence("The authors have not posted a response.", flag=IF_WHOLE)
@@ -45,7 +45,7 @@ def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story]) -> Ite
         text = "; ".join(parts) if len(parts) > 2 else ", while ".join(parts)
         yield DraftSentence(f"After the rebuttal, {text}.", sources=[q for quotes in groups.values() for q in quotes])
     elif len(_silent(digest)) == len(digest.reviewers) > 0:
-        answers = [story.point.reply[0].bare for story in concerns if story.is_answered]
+        answers = [story.point.reply[0].bare for story in concerns if story.is_answered and not is_told]
         text = "The authors responded to the concerns, but no reviewer commented on their response."
         yield DraftSentence(
             text if answers else "No reviewer commented on the authors' response.", sources=answers, flag=IF_WHOLE
@@ -55,10 +55,10 @@ def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story]) -> Ite
 def _ending(reviewer: Reviewer, digest: Digest, concerns: list[Story]) -> tuple[str, list[Quote]] | None:
     """The words, and their sources. A tagger confuses neighbouring states, so the words are true of those too."""
     change, said, words = reviewer.score_change, _last_words(reviewer, digest, concerns), []
-    states, is_raised = {last.state for last in said}, bool(change and change.direction == "up")
+    states, may_be_raised = {last.state for last in said}, bool(change and change.direction != "down")
     if states == {"satisfied"}:
         words.append("welcomed the response")
-    elif said and "satisfied" not in states and not (is_raised and change and change.state == "made"):
+    elif said and "satisfied" not in states and not (may_be_raised and change and change.state == "made"):
         words.append("still had concerns")
     if change and change.state != "offered":
         words.append(MOVES[change.direction] if change.state == "made" else "kept their score")

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from rammer.composing.excerpt import Excerpt
+from rammer.composing.excerpt import TURNS, Excerpt, bare
 from rammer.composing.plan import Story
 from rammer.composing.sentence import DraftSentence
 from rammer.composing.wording import agreeing, ended, is_statement, lowered, quoted, who, with_turn
-from rammer.digest.point import Point
 from rammer.thread.sentences import split_sentences
 from rammer.thread.thread import ABSTRACT_ID, Thread
 
@@ -52,11 +51,12 @@ FRAMES = {
     "promise": [("They say that", "They write:"), ("They add that", "They add:")],
 }
 OF_THE_PAPER = re.compile(r"^It |\b[Tt]h(?:e|is) paper\b|\b[Tt]he authors\b")
-THEIRS = re.compile(r"(?:They|Their|The authors|However)\b")
+THEIRS = re.compile(r"(?:They|Their|The authors)\b")
 UNCLEAR = re.compile(r"It is (?:unclear|not clear) (?=(?:how|why|what|whether|which|where|when|if)\b)")
-CHANGES = ("In the rebuttal, the authors reported that they", "They", "In addition, they")
+CHANGES = ("In the rebuttal, the authors reported that they", "Beyond that, they", "In addition, they")
 OPINION = re.compile(r"^(?:say|note|believe|think|argue|clarify|emphasi[sz]e|point out) that ")
 ECHOES = ("{} raised a similar concern.", "{} made a similar point.", "A similar concern came from {}.")
+ON_TOPIC = ("{} also had concerns about {}.", "{} had reservations about {} as well.")
 # A tagger often confuses "partly" and "objects", so both get words that are true of either.
 OUTCOMES = {
     True: ("was satisfied on this point", "were satisfied on this point"),
@@ -108,12 +108,13 @@ class Teller:
         sentences = [claim]
         if story.claim and story.echoes and story.point.kind == "concern":
             others = who(quote.name for quote in story.echoes)
-            sentences.append(DraftSentence(self._next("echo", ECHOES).format(others), sources=story.echoes))
+            frame = self._next("echo", ECHOES) if story.is_echoed_closely else self._next("on topic", ON_TOPIC)
+            sentences.append(DraftSentence(frame.format(others, story.topic), sources=story.echoes))
         sentences += [self._framed("against", story.against)] if story.against else []
         sentences += self._answers(story) if answers else []
         return [replace(sentence, point=story.point.id) for sentence in sentences]
 
-    def change(self, point: Point, excerpt: Excerpt, occasion: str) -> DraftSentence:
+    def change(self, point_id: str | None, excerpt: Excerpt, occasion: str) -> DraftSentence:
         """One of a list. `occasion` is "change" or "promise"."""
         sentence, (lead, _, rest) = (
             self._framed(occasion, excerpt),
@@ -126,7 +127,7 @@ class Teller:
                 sentence = replace(sentence, text=f"{subject} {rest.removeprefix('they ')}")
             else:
                 sentence = replace(sentence, text=f"{FRAMES[occasion][turn % len(FRAMES[occasion])][0]} {rest}")
-        return replace(sentence, point=point.id)
+        return replace(sentence, point=point_id)
 
     def _claim(self, story: Story, alone: bool) -> DraftSentence:
         point, claim = story.point, story.claim
@@ -160,9 +161,7 @@ class Teller:
         edit = self.edits.get(excerpt, "")
         if not edit.startswith("The authors "):
             return self._framed("reply", excerpt)
-        first, *more = split_sentences(edit.removeprefix("The authors "))
-        added = (s if THEIRS.match(s) else f"They added that {lowered(s, self.thread)}" for s in map(str.strip, more))
-        rest = " ".join([first.strip(), *added])  # a bare second sentence would be in the chair's own voice
+        rest = self._attributed(edit.removeprefix("The authors "), excerpt)
         # It stays the authors' word. "In response, they did" would also claim that they had not done it before.
         said = OPINION.sub("", rest) if OPINION.match(rest) else f"they {rest}"
         text = f"{self._next('reply', FRAMES['reply'])[0]} {said}"
@@ -172,11 +171,23 @@ class Teller:
         before_statement, before_any = (frame.format(excerpt.name) for frame in self._next(occasion, FRAMES[occasion]))
         if (edit := self.edits.get(excerpt)) is None:
             return DraftSentence(f"{before_any} {quoted(excerpt)}", "quote", list(excerpt.quotes))
+        edit = self._attributed(edit, excerpt)
         if occasion in ("concern", "same concern") and (unclear := UNCLEAR.match(edit)):
             verb = "asked" if "?" in excerpt.text else "found it unclear"
             return DraftSentence(f"{excerpt.name} {verb} {edit[unclear.end() :]}", "model", list(excerpt.quotes))
         frame = before_statement if is_statement(edit) else before_any
         return DraftSentence(f"{frame} {lowered(edit, self.thread)}", "model", list(excerpt.quotes))
+
+    def _attributed(self, edit: str, excerpt: Excerpt) -> str:
+        """Without its writer, a second sentence would be in the chair's own voice."""
+        first, *more = map(str.strip, split_sentences(edit))
+        writer = "they" if excerpt.kind == "reply" else "the reviewer"
+        for text in more:
+            turn, rest = "However, " * bool(TURNS.match(text)), bare(text)
+            if turn or excerpt.kind != "reply" or not THEIRS.match(text):
+                text = f"{turn}{writer} added{' that' if is_statement(rest) else ':'} {lowered(rest, self.thread)}"
+            first += f" {text[0].upper()}{text[1:]}"
+        return first
 
     def _next(self, occasion: str, choices: Sequence[Choice]) -> Choice:
         self.turns[occasion] += 1

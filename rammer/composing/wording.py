@@ -11,7 +11,7 @@ from rammer.thread.words import STOP
 TOPICS = {  # each aspect of a point, as a draft names it
     "novelty": "the novelty",
     "significance": "the significance",
-    "soundness": "the technical soundness",
+    "soundness": "the technical claims",
     "experiments": "the experiments",
     "results": "the results",
     "clarity": "the presentation",
