@@ -12,7 +12,9 @@ from rammer.thread.withheld import Withheld
 from rammer.thread.words import STOP, content_words, stem
 
 MARKUP = re.compile(r"^[\s>#*_+\u2022\u2013\u2014-]+|(?<![\s*_])[\s*_]+$")
-LABEL = re.compile(r"(?i)^(?:strengths?|weakness(?:es)?|pros|cons|questions?|summary|answer|response|reply|a|re)\W?: *")
+LABEL = re.compile(
+    r"(?i)^(?:strengths?|weakness(?:es)?|pros|cons|questions?|summary|answer|response|reply|a|re|[a-z]\d\d?)\W?: *"
+)
 LEAD_IN = re.compile(
     r"(?i)^(?:(?:however|but|also|and|moreover|furthermore|in addition(?=,)|additionally|besides(?=,)|unfortunately"
     r"|(?:first|second|third)(?:ly)?(?=,)|finally|lastly|that said|yet|nonetheless|nevertheless|overall(?=,)"

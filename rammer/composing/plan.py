@@ -189,7 +189,8 @@ def _strengths(chooser: Chooser, concerns: list[Story], room: Room) -> list[Stor
         is_mixed = any(pick.overlaps(fault) for pick in point.picked for fault in faults)
         if not is_chosen and (len(stories) >= room.strengths or is_mixed or not is_sure):
             continue
-        story = story_of(point, chooser, [*concerns, *stories]) if is_clear(point) else None
+        is_needed = not (stories or room.is_for_critics) and has_worth(point, False)
+        story = story_of(point, chooser, [*concerns, *stories]) if is_needed or is_clear(point) else None
         if story is None or _repeats(story, stories, chooser):
             continue
         if is_chosen or not stories or sum(told.words for told in (*stories, story)) <= room.strength_words:

@@ -16,7 +16,7 @@ SUPPORT = 0.2  # added to the worth of a supporter's praise
 
 
 def concerns_in_order(digest: Digest, is_for_critics: bool) -> list[Point]:
-    """The tagger's order, moved as the constants say. A point comes again for each of its spare sentences."""
+    """The tagger's order, moved as the constants say. A point comes again for a spare sentence."""
     points, unheard = sorted(digest.of_kind("concern"), key=lambda point: -point.weight), critics(digest)
     if any(point.confidence is None for point in points):  # a chair or a reader has ranked them
         return points
@@ -64,10 +64,13 @@ def has_worth(point: Point, if_unknown: bool) -> bool:
 
 
 def _spares(point: Point) -> Iterator[Point]:
-    """Each is told in its writer's words and with no link, so it is true even if it was joined wrongly."""
-    for spare in point.spares if not point.text else ():
-        if any(map(spare.overlaps, point.raised)):  # a chair may have taken it out
-            after = [said for said in point.after if said.name == spare.name]
-            doubtful = [*(name for name in point.doubtful if name != "picked"), "reply_picked"]
-            alone = replace(point, raised=[spare.bare], picked=[spare.bare], against=[], after=after, doubtful=doubtful)
-            yield replace(alone, weight=SUBSTANTIVE, worth=spare.worth, spares=[])
+    """A second reviewer's, told in their words and with no link, so that it is true even if it was joined wrongly."""
+    told = {quote.name for quote in point.picked if is_clear(point)}
+    # A chair may have taken one out of the point.
+    spares = [spare for spare in point.spares if spare.name not in told and any(map(spare.overlaps, point.raised))]
+    if spares and not point.text:
+        spare = max(spares, key=lambda spare: spare.worth)
+        after = [said for said in point.after if said.name == spare.name]
+        doubtful = [*(name for name in point.doubtful if name != "picked"), "reply_picked"]
+        alone = replace(point, raised=[spare.bare], picked=[spare.bare], against=[], after=after, doubtful=doubtful)
+        yield replace(alone, weight=SUBSTANTIVE, worth=spare.worth, spares=[])

@@ -54,7 +54,7 @@ OF_THE_PAPER = re.compile(r"^It |\b[Tt]h(?:e|is) paper\b|\b[Tt]he authors\b")
 THEIRS = re.compile(r"(?:They|Their|The authors)\b")
 UNCLEAR = re.compile(r"It is (?:unclear|not clear) (?=(?:how|why|what|whether|which|where|when|if)\b)")
 CHANGES = ("In the rebuttal, the authors reported that they", "Beyond that, they", "In addition, they")
-OPINION = re.compile(r"^(?:say|note|believe|think|argue|clarify|emphasi[sz]e|point out) that ")
+OPINION = re.compile(r"^(?:say|note|believe|think|argue|clarify|emphasi[sz]e|point out) that,? ")
 ECHOES = ("{} raised a similar concern.", "{} made a similar point.", "A similar concern came from {}.")
 ON_TOPIC = ("{} also had concerns about {}.", "{} had reservations about {} as well.")
 # A tagger often confuses "partly" and "objects", so both get words that are true of either.
@@ -105,13 +105,16 @@ class Teller:
         has_answers = any(post.writer == "author" for post in self.thread.posts)
         if answers and has_answers and story.point.kind == "concern" and not (story.reply or claim.flag):
             claim = replace(claim, flag=UNTOLD_REPLY if story.is_answered else NO_REPLY)
-        sentences = [claim]
+        echo = []
         if story.claim and story.echoes and story.point.kind == "concern":
             others = who(quote.name for quote in story.echoes)
             frame = self._next("echo", ECHOES) if story.is_echoed_closely else self._next("on topic", ON_TOPIC)
-            sentences.append(DraftSentence(frame.format(others, story.topic), sources=story.echoes))
-        sentences += [self._framed("against", story.against)] if story.against else []
-        sentences += self._answers(story) if answers else []
+            echo = [DraftSentence(frame.format(others, story.topic), sources=story.echoes)]
+        against = [self._framed("against", story.against)] if story.against else []
+        answer = list(self._answers(story)) if answers else []
+        # After a loose echo, the answer would seem to be to that. A last word of its reviewer needs it, though.
+        is_first = story.is_echoed_closely or any(said.name == q.name for said in story.after for q in story.echoes)
+        sentences = [claim, *echo, *against, *answer] if is_first else [claim, *against, *answer, *echo]
         return [replace(sentence, point=story.point.id) for sentence in sentences]
 
     def change(self, point_id: str | None, excerpt: Excerpt, occasion: str) -> DraftSentence:
@@ -140,7 +143,7 @@ class Teller:
             occasion = f"same {point.kind}"
         if point.kind == "concern" and is_first and not alone:
             occasion = "first"
-        self.speaker = "" if story.echoes else claim.name
+        self.speaker = "" if story.echoes and point.kind == "concern" else claim.name
         sentence = self._framed(occasion, claim)
         return replace(sentence, flag=UNCLEAR_PICK) if "picked" in point.doubtful else sentence
 
