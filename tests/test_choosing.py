@@ -234,3 +234,10 @@ def test_a_sentence_that_also_criticises_is_not_told_as_praise():
     paper = Paper(by(1, PROOF), by(2, mixed := "The idea is neat, but the experiments are thin."))
     points = [paper.point(PROOF, mixed), paper.point(mixed, kind="strength", weight=2)]
     assert "favour" not in paper.draft(*points).meta_review
+
+
+@pytest.mark.parametrize("told", [BASELINE, PROOF])
+def test_an_answer_to_the_next_remark_is_not_told_as_the_answer_to_this_one(told):
+    paper = Paper(by(1, f"{PROOF} {BASELINE}"), to(1, ANSWER))
+    point = replace(paper.point(PROOF, BASELINE, reply=ANSWER), picked=[paper.at(told)])
+    assert (ANSWER in paper.draft(point).meta_review) == (told == BASELINE)

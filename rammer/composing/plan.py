@@ -18,6 +18,7 @@ SURE, SURE_PRAISE = 0.75, 0.85  # the tagger's confidence that a lesser concern 
 PRAISE_WORTH = 0.15  # that a strength needs, where the tagger gives it a worth
 # How alike two passages must be in their words: to be on one matter, to make one point, and to say one thing.
 RELATED, ECHO, REPEATED = 0.15, 0.35, 0.3
+NEARER = 3  # how many times more like another sentence an answer must be, to be taken for an answer to that
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Room:
 
 
 # A draft makes the case for its decision.
-ROOM = {None: Room(5, 170, 2, 45, 1), "reject": Room(5, 170, 2, 35, 1, True), "accept": Room(4, 120, 4, 75, 3)}
+ROOM = {None: Room(6, 170, 2, 45, 1), "reject": Room(6, 170, 2, 35, 1, True), "accept": Room(4, 120, 4, 75, 3)}
 
 
 @dataclass(frozen=True)
@@ -133,10 +134,11 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
     opposed = [quote for quote in sure("against", point.against) if quote.name not in point.reviewers]
     opposed = [quote for quote in opposed if point.confidence is None or _is_opposite(quote, point, chooser)]
     used += claim.quotes if claim else ()
+    reply = None if "reply" in point.doubtful else chooser.reply(point, used)
     return replace(
         story,
         against=_short(chooser.aside("strength", opposed[:1], said, used)),
-        reply=None if "reply" in point.doubtful else chooser.reply(point, used),
+        reply=None if reply and claim and _answers_a_neighbour(reply, claim, point, chooser) else reply,
         after=after,
         retort=_short(chooser.aside("concern", [word for word in after if word.state != "satisfied"], said, used)),
     )
@@ -168,6 +170,13 @@ def _is_unheard(point: Point, stories: list[Story], chooser: Chooser) -> bool:
     """Whether only reviewers raise it who are against the paper, and of whom the draft has said nothing yet."""
     heard = {quote.name for story in stories for quote in story.sources}
     return bool(point.reviewers) and set(point.reviewers) <= critics(chooser.digest) - heard
+
+
+def _answers_a_neighbour(reply: Excerpt, claim: Excerpt, point: Point, chooser: Chooser) -> bool:
+    """The learned tagger may run two remarks together. The answer then fits a sentence that the draft does not tell."""
+    untold = [quote for quote in point.raised if not any(map(quote.overlaps, claim.quotes))]
+    best = max((chooser.likeness(quote.plain, reply.text) for quote in untold), default=0)
+    return point.confidence is not None and best >= max(RELATED, NEARER * chooser.likeness(claim.text, reply.text))
 
 
 def _is_opposite(praise: Quote, concern: Point, chooser: Chooser) -> bool:

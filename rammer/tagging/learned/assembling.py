@@ -145,7 +145,6 @@ class Assembler:
         belongs, owners, fit = self.logits[kind].sigmoid().tolist(), {}, {}
         for place, mention in enumerate(members):
             for row in self.judged.mentions.rows[mention].tolist():
-                owners[row] = mention
-                fit[row] = self.picker.picked[row] * self.picker.wanted(row) * belongs[row] / (1 + place / 3)
+                owners[row], fit[row] = mention, self.picker.picked[row] * belongs[row] / (1 + place / 3)
         pick = self.picker.best(fit)
         return owners[pick.row], pick

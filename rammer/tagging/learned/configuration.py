@@ -11,17 +11,17 @@ THRESHOLDS = {
     "continues": 0.8,  # it goes on with the point of the sentence before it
     "substantive": 0.4,  # a mention is no minor remark
     "deciding": 0.5,  # the decision may turn on a point
-    "joined": 0.35,  # two groups of mentions make the same point
+    "joined": 0.38,  # two groups of mentions make the same point
     "against": 0.34,  # a strength says the opposite of a concern
     "reply": 0.35,  # the authors answered
-    "after": 0.8,  # the reviewer came back to it
+    "after": 0.83,  # the reviewer came back to it
     "passage": 0.4,  # a further sentence belongs to an answer or a follow-up
     "second_pick": 0.35,  # a second sentence of the abstract is needed to say what the paper does
     "summary": 0.1,  # how much better than the abstract a reviewer must say what the paper does
-    "change": 0.35,  # a sentence of the authors tells of a substantial change
+    "change": 0.3,  # a sentence of the authors tells of a substantial change
     "spare": 0.25,  # another passage of a point is worth quoting too
     "picked": 0.5,  # a point's pick can be understood alone; below this, it is marked as doubtful
-    "reply_picked": 0.6,  # the same for an answer's pick, which must also answer the point's
+    "reply_picked": 0.55,  # the same for an answer's pick, which must also answer the point's
     "sure": 0.6,  # a link below this is marked as doubtful
 }
 

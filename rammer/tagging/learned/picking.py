@@ -13,7 +13,6 @@ from rammer.tagging.learned.sheet import Part, Row, quote_of
 from rammer.thread.quote import Quote
 
 SECOND = 0.6  # two sentences must be this much better than one
-UNWANTED = 0.05  # added to each sentence's worth, so that where none has any, the other heads decide
 CHANGES, SUMMARY = 6, 2  # the most changes that are kept; the first sentences of a review that may open a draft
 
 
@@ -42,10 +41,6 @@ class Picker:
         choices = [choice for row in fit for choice in self._choices(row)]
         row, other, clear = max(choices, key=lambda c: fit[c[0]] * c[2] * (1 if c[0] == c[1] else SECOND))
         return Pick(row, self._quotes(row, other), clear, round(self.worth[row], 3) if self.worth else None)
-
-    def wanted(self, row: int) -> float:
-        """A factor for the fit of a reviewer's sentence."""
-        return self.worth[row] + UNWANTED if self.worth else 1
 
     def spares(self, passages: Iterable[Sequence[int]]) -> list[Spare]:
         """The best row of each passage, if that is worth quoting."""
