@@ -105,6 +105,24 @@ def test_a_second_sentence_is_not_left_in_the_chairs_voice(turn, lead):
     assert f"is included. {lead} {second}" in text
 
 
+def test_one_who_praises_a_topic_is_not_said_to_have_concerns_about_it():
+    other, praise = "Any Taylor baseline would need larger datasets and many more seeds.", "The tests are thorough."
+    paper = Paper(by(1, BASELINE), by(2, f"{praise}\n\n{other}"))
+    points = (
+        paper.point(BASELINE, other, aspect="experiments"),
+        paper.point(praise, kind="strength", aspect="experiments"),
+    )
+    assert "also had concerns" not in paper.draft(*points).meta_review
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+def test_a_doubt_that_the_authors_went_on_to_answer_is_not_the_outcome(is_answered):
+    doubt = review("f", said := "A Taylor pruning baseline is still needed.", "a1", alias="Reviewer 1")
+    paper = Paper(by(1, BASELINE), to(1, ANSWER), doubt, *[review("b", "Here it is.", "f", "author")] * is_answered)
+    after = [FollowUp(**vars(paper.at(said)), state="objects", specific=True)]
+    assert (said in paper.draft(paper.point(BASELINE, after=after, after_state="objects")).meta_review) != is_answered
+
+
 def test_a_rejection_leads_with_its_critics():
     paper = Paper(by(1, PROOF), by(2, BASELINE, 8))
     points = [paper.point(BASELINE, worth=0.7), paper.point(PROOF, worth=0.3)]

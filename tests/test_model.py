@@ -166,7 +166,7 @@ def test_inputs_that_do_not_fit_together_are_refused(tiny):
         logits(model, inputs | {"document_lengths": inputs["document_lengths"] + 1})
 
 
-@pytest.mark.parametrize(("settings", "message"), [({"format_version": 4}, "upgrade"), ({"positions": "x"}, "one of")])
+@pytest.mark.parametrize(("settings", "message"), [({"format_version": 5}, "upgrade"), ({"positions": "x"}, "one of")])
 def test_the_config_refuses_what_it_cannot_mean(settings, message):
     with pytest.raises(ValueError, match=message):
         RammerConfig(**settings)

@@ -69,6 +69,6 @@ def _sides(digest: Digest) -> tuple[list[str], list[str]]:
 def _named(stories: list[Story]) -> str:
     """By those of their topics that are sure. One topic out of several would misstate the grounds."""
     topics = [story.topic for story in stories if story.topic]
-    if len(set(topics)) > 1 or (stories[0].topic and 2 * len(topics) >= len(stories)):
+    if len(set(topics)) > 1 or len(topics) == len(stories):
         return f"the concerns about {listed(topics)}"
     return "the concerns above"

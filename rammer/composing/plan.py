@@ -123,13 +123,15 @@ def story_of(point: Point, chooser: Chooser, earlier: Sequence[Story] = ()) -> S
     others = (sure("joined", point.raised_by(name)) for name in point.reviewers if name != speaker)
     topic = "" if "aspect" in point.doubtful else TOPICS.get(point.aspect, "")
     echoes = [quote for quotes in others for quote in related(quotes, said, RELATED if topic else ECHO)[:1]]
+    praising = {name for p in chooser.digest.of_kind("strength") if p.aspect == point.aspect for name in p.reviewers}
+    echoes = [q for q in echoes if point.kind != "concern" or q.name not in praising or related([q], said, ECHO)]
     story = Story(point, claim, topic, echoes, is_echoed_closely=related(echoes, said, ECHO) == echoes)
     if point.kind != "concern":
         return story
     last = [word for name in (speaker, *(quote.name for quote in echoes)) if (word := point.last_word(name))]
     after = [word for word in last if word.specific and chooser.is_in_last_post(word) and sure("after", [word])]
     own = " ".join(quote.plain for quote in point.raised)
-    after = [word for word in after if related([word], own, RELATED)]
+    after = [word for word in after if related([word], own, RELATED) and not _was_answered(word, point, chooser)]
     after = [word for word in after if not any(word.overlaps(told) for story in earlier for told in story.after)]
     opposed = [quote for quote in sure("against", point.against) if quote.name not in point.reviewers]
     opposed = [quote for quote in opposed if point.confidence is None or _is_opposite(quote, point, chooser)]
@@ -177,6 +179,13 @@ def _answers_a_neighbour(reply: Excerpt, claim: Excerpt, point: Point, chooser: 
     untold = [quote for quote in point.raised if not any(map(quote.overlaps, claim.quotes))]
     best = max((chooser.likeness(quote.plain, reply.text) for quote in untold), default=0)
     return point.confidence is not None and best >= max(RELATED, NEARER * chooser.likeness(claim.text, reply.text))
+
+
+def _was_answered(word: FollowUp, point: Point, chooser: Chooser) -> bool:
+    """A doubt that the authors answered in their turn is not how the point ended, unless a chair says so."""
+    post = chooser.posts[word.review_id]
+    is_met = any(reply.parent == post.id and reply.writer == "author" for reply in chooser.thread.posts)
+    return is_met and word.state != "satisfied" and post.type != "official_review" and point.confidence is not None
 
 
 def _is_opposite(praise: Quote, concern: Point, chooser: Chooser) -> bool:

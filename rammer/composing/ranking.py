@@ -11,7 +11,7 @@ from rammer.digest.point import SUBSTANTIVE, Point
 WORTH_PLACES, NEW_VOICE = 6, 2.5
 # And down: if it was settled, or its reviewer is for the paper or has warmed to it; and for a second sentence on it.
 SETTLED, SPARE = 2, 5
-WORTH, LEAST_WORTH = 0.3, 0.03  # that a pick needs if it may not stand alone, and that any pick needs
+WORTH, LEAST_WORTH = 0.45, 0.03  # that a pick needs if it may not stand alone, and that any pick needs
 SUPPORT = 0.2  # added to the worth of a supporter's praise
 
 

@@ -21,7 +21,7 @@ THRESHOLDS = {
     "change": 0.3,  # a sentence of the authors tells of a substantial change
     "spare": 0.25,  # another passage of a point is worth quoting too
     "picked": 0.5,  # a point's pick can be understood alone; below this, it is marked as doubtful
-    "reply_picked": 0.55,  # the same for an answer's pick, which must also answer the point's
+    "reply_picked": 0.6,  # the same for an answer's pick, which must also answer the point's
     "sure": 0.6,  # a link below this is marked as doubtful
 }
 
