@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from rammer.composing.claims import VERDICT
-from rammer.composing.plan import Plan, Story
+from rammer.composing.plan import Plan
 from rammer.composing.sentence import DraftSentence
+from rammer.composing.story import Story
 from rammer.composing.telling import Teller
 from rammer.composing.wording import listed, who
 from rammer.digest.digest import Digest

@@ -13,9 +13,10 @@ from rammer.composing.excerpt import Excerpt, Excerpts
 from rammer.composing.form import Field, Form
 from rammer.composing.leaks import find_leaks
 from rammer.composing.mending import mended
-from rammer.composing.plan import Plan, Story, make_plan, story_of
+from rammer.composing.plan import Plan, make_plan
 from rammer.composing.sentence import DraftSentence, Dropped
 from rammer.composing.standing import differences, discussion, ratings, scores
+from rammer.composing.story import Story, story_of
 from rammer.composing.telling import Teller
 from rammer.digest.digest import Digest
 from rammer.thread.sentences import split_sentences

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from rammer.composing.excerpt import Excerpts
-from rammer.composing.plan import Story
 from rammer.composing.ratings import ratings_sentence
 from rammer.composing.sentence import DraftSentence
+from rammer.composing.story import Story
 from rammer.composing.wording import listed, who
 from rammer.digest.digest import Digest
 from rammer.digest.point import FollowUp

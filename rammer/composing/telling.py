@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from rammer.composing.excerpt import TURNS, Excerpt, bare
-from rammer.composing.plan import Story
 from rammer.composing.sentence import DraftSentence
+from rammer.composing.story import Story
 from rammer.composing.wording import agreeing, ended, is_statement, lowered, quoted, who, with_turn
 from rammer.thread.sentences import split_sentences
 from rammer.thread.thread import ABSTRACT_ID, Thread
