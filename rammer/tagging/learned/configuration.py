@@ -14,7 +14,7 @@ THRESHOLDS = {
     "joined": 0.38,  # two groups of mentions make the same point
     "against": 0.34,  # a strength says the opposite of a concern
     "reply": 0.35,  # the authors answered
-    "after": 0.83,  # the reviewer came back to it
+    "after": 0.85,  # the reviewer came back to it
     "passage": 0.4,  # a further sentence belongs to an answer or a follow-up
     "second_pick": 0.35,  # a second sentence of the abstract is needed to say what the paper does
     "summary": 0.1,  # how much better than the abstract a reviewer must say what the paper does
