@@ -104,3 +104,14 @@ def test_a_bad_model_is_named(rammer, backbone, checkpoint, tmp_path):
         assert status == 2
         assert f"error: {model}: " in err
         assert message in err
+
+
+@pytest.mark.slow
+def test_rouge_leaves_logging_alone_so_a_warning_is_not_printed_twice():
+    program = """
+import logging
+from rammer.evaluation.rouge import rouge
+assert rouge("Pruned heads.", "Pruning head.")["rouge1"] == 100
+assert not logging.getLogger().handlers
+"""
+    assert subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True).returncode == 0

@@ -11,7 +11,9 @@ VARIANTS = ("rouge1", "rouge2", "rougeLsum")
 
 @cache
 def _scorer() -> Any:
-    return require("rouge_score.rouge_scorer", "evaluate").RougeScorer(VARIANTS, use_stemmer=True)
+    # Left to choose this tokenizer itself, the scorer logs that, and so gives the root logger a handler.
+    tokenizer = require("rouge_score.tokenizers", "evaluate").DefaultTokenizer(use_stemmer=True)
+    return require("rouge_score.rouge_scorer", "evaluate").RougeScorer(VARIANTS, tokenizer=tokenizer)
 
 
 def rouge(draft: str, reference: str) -> dict[str, float]:
