@@ -209,6 +209,13 @@ def test_no_split_or_agreement_is_claimed_where_there_is_none(ratings, said):
     assert not SPLIT.search(text)
 
 
+def test_silence_is_flagged_since_a_review_may_hold_an_unmarked_later_note():
+    posts = [review("r", "The baselines are weak.", rating=3, alias="R1"), review("a", "We added two.", "r", "author")]
+    last = compose(RULES.digest(record(posts))).sentences[-1]
+    assert "no reviewer commented" in last.text.lower()
+    assert "unmarked note" in last.flag
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -159,6 +159,8 @@ def test_an_edit_is_told_from_an_update_rule_and_a_hope(opening, is_late):
         ("I have lowered my rating.", False, ("made", "down")),
         ("I cannot raise my score.", False, ("kept", "")),
         ("My score remains unchanged.", False, ("kept", "")),
+        ("I am also decreasing my confidence score.", False, None),
+        ("I raised the presentation score, but I keep my overall rating.", False, ("kept", "")),
         ("I wonder how pruning increases the BLEU score.", True, None),
     ],
 )

@@ -13,6 +13,7 @@ from rammer.digest.reviewer import Reviewer
 from rammer.thread.quote import Quote
 
 IF_WHOLE = "true only if the file holds the whole discussion"
+IF_SILENT = f"{IF_WHOLE}, and no reviewer added an unmarked note to their review"
 MOVES = {"up": "raised their score", "down": "lowered their score", "": "revised their score"}
 
 
@@ -47,9 +48,8 @@ def discussion(digest: Digest, excerpts: Excerpts, concerns: list[Story], is_tol
     elif len(_silent(digest)) == len(digest.reviewers) > 0:
         answers = [story.point.reply[0].bare for story in concerns if story.is_answered and not is_told]
         text = "The authors responded to the concerns, but no reviewer commented on their response."
-        yield DraftSentence(
-            text if answers else "No reviewer commented on the authors' response.", sources=answers, flag=IF_WHOLE
-        )
+        text = text if answers else "No reviewer commented on the authors' response."
+        yield DraftSentence(text, sources=answers, flag=IF_SILENT)
 
 
 def _ending(reviewer: Reviewer, digest: Digest, concerns: list[Story]) -> tuple[str, list[Quote]] | None:

@@ -9,9 +9,10 @@ from rammer.tagging.structure import Sentence
 from rammer.tagging.voices import Discussion, Voice
 from rammer.thread.quote import Quote
 
+_PART = "(?:confidence|soundness|presentation|contribution) (?:score|rating)"  # a form's other scores
 _SCORE = (
-    r"(?:(?:my|the|our|this) (?:[\w-]+[ -]){0,2}?)?(?:score|rating|grade|recommendation|(?<=my )(?:evaluation"
-    r"|assessment|vote))s?\b"
+    rf"(?:(?:my|the|our|this) (?:(?!{_PART})[\w-]+[ -]){{0,2}}?)?(?:score|rating|grade|recommendation"
+    r"|(?<=my )(?:evaluation|assessment|vote))s?\b"
 )
 _UP, _DOWN = "rais|increas|upgrad|bump|improv|boost", "lower|decreas|reduc|downgrad"
 MOVED = re.compile(
