@@ -13,6 +13,7 @@ from stranger import stranger
 
 from rammer.app.application import for_a_chair
 from rammer.checkpoint import DEFAULT
+from rammer.dataset.labels.store import read_labels
 from rammer.desk import Desk
 from rammer.evaluation.plain import verdict
 from rammer.hub.export import export
@@ -80,6 +81,12 @@ def test_it_is_small_and_is_what_its_recipe_gives():
         assert stored[section] == getattr(recipe, section)
     assert (DataSettings(**stored["data"]), OptimizerSettings(**stored["optimizer"])) == (recipe.data, recipe.optimizer)
     assert json.loads((DEFAULT / "generation_config.json").read_text()).items() >= recipe.generation.items()
+
+
+def test_it_lists_every_thread_whose_edits_it_learnt():
+    edited = {labels["paper_id"] for labels in read_labels() if labels["split"] == "train" and labels["edits"]}
+    assert edited
+    assert edited <= set((DEFAULT / "training_ids.txt").read_text().split())
 
 
 def test_the_card_gives_its_stored_scores():
