@@ -35,7 +35,7 @@ class DataSettings:
     true_targets: bool = False  # leave out target sentences that the ratings contradict, and state the decision
     target_batch_tokens: int = 300  # with `model.edits`: target tokens in one batch, of threads or of edits
     edit_passes: int = 1  # how often an epoch goes through the edits
-    score_threads: int = 0  # after training, fit the rating and confidence heads on this many whole threads
+    score_threads: int = 0  # after training, fit the rating and confidence heads on this many threads
 
 
 @dataclass(frozen=True)
