@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rammer.composing.claims import VERDICT
 from rammer.composing.plan import Plan
+from rammer.composing.ranking import on_side
 from rammer.composing.sentence import DraftSentence
 from rammer.composing.story import Story
 from rammer.composing.telling import Teller
@@ -63,8 +64,7 @@ def _for_acceptance(digest: Digest, plan: Plan) -> Iterator[DraftSentence]:
 
 
 def _sides(digest: Digest) -> tuple[list[str], list[str]]:
-    pro, con = ([r.alias for r in digest.reviewers if r.leaning == side] for side in ("accept", "reject"))
-    return pro, con
+    return on_side(digest, "accept"), on_side(digest, "reject")
 
 
 def _named(stories: list[Story]) -> str:

@@ -7,7 +7,7 @@ from rammer.composing.answers import Change, changes
 from rammer.composing.choosing import Chooser
 from rammer.composing.excerpt import Excerpt
 from rammer.composing.opening import opening
-from rammer.composing.ranking import concerns_in_order, critics, has_worth, is_clear, strengths_in_order
+from rammer.composing.ranking import concerns_in_order, has_worth, is_clear, on_side, strengths_in_order
 from rammer.composing.sentence import Dropped
 from rammer.composing.story import SURE_PRAISE, Story, story_of
 from rammer.digest.point import DECIDING, Point
@@ -90,7 +90,7 @@ def _concerns(chooser: Chooser, room: Room) -> tuple[list[Story], list[Dropped]]
 def _is_unheard(point: Point, stories: list[Story], chooser: Chooser) -> bool:
     """Whether only reviewers raise it who are against the paper, and of whom the draft has said nothing yet."""
     heard = {quote.name for story in stories for quote in story.sources}
-    return bool(point.reviewers) and set(point.reviewers) <= critics(chooser.digest) - heard
+    return bool(point.reviewers) and set(point.reviewers) <= set(on_side(chooser.digest, "reject")) - heard
 
 
 def _strengths(chooser: Chooser, concerns: list[Story], room: Room) -> list[Story]:

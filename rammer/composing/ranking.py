@@ -17,7 +17,8 @@ SUPPORT = 0.2  # added to the worth of a supporter's praise
 
 def concerns_in_order(digest: Digest, is_for_critics: bool) -> list[Point]:
     """The tagger's order, moved as the constants say. A point comes again for a spare sentence."""
-    points, unheard = sorted(digest.of_kind("concern"), key=lambda point: -point.weight), critics(digest)
+    points = sorted(digest.of_kind("concern"), key=lambda point: -point.weight)
+    unheard = set(on_side(digest, "reject"))
     if any(point.confidence is None for point in points):  # a chair or a reader has ranked them
         return points
     warmed = {r.alias for r in digest.reviewers if r.score_change and r.score_change.direction == "up"}
@@ -29,7 +30,7 @@ def concerns_in_order(digest: Digest, is_for_critics: bool) -> list[Point]:
             placed.append((place + SETTLED * falls - WORTH_PLACES * (point.worth or 0), point))
     placed.sort(key=itemgetter(0))
     for number, (standing, point) in enumerate(placed):
-        speakers = {quote.name for quote in point.picked or point.raised}
+        speakers = _speakers(point)
         placed[number] = standing - NEW_VOICE * bool(unheard & speakers), point
         unheard -= speakers if is_clear(point) else set()
     return [point for _, point in sorted(placed, key=itemgetter(0))]
@@ -37,17 +38,18 @@ def concerns_in_order(digest: Digest, is_for_critics: bool) -> list[Point]:
 
 def strengths_in_order(digest: Digest) -> list[Point]:
     """Those of the paper's supporters come earlier, since they are the case for it."""
-    supporters = {reviewer.alias for reviewer in digest.reviewers if reviewer.leaning == "accept"}
+    supporters = set(on_side(digest, "accept"))
 
     def rank(point: Point) -> float:
-        supports = not supporters.isdisjoint(quote.name for quote in point.picked or point.raised)
+        supports = not supporters.isdisjoint(_speakers(point))
         return (point.weight if point.worth is None or point.confidence is None else point.worth) + SUPPORT * supports
 
     return sorted(digest.of_kind("strength"), key=rank, reverse=True)
 
 
-def critics(digest: Digest) -> set[str]:
-    return {reviewer.alias for reviewer in digest.reviewers if reviewer.leaning == "reject"}
+def on_side(digest: Digest, side: str) -> list[str]:
+    """The reviewers who lean to "accept", or to "reject"."""
+    return [reviewer.alias for reviewer in digest.reviewers if reviewer.leaning == side]
 
 
 def is_clear(point: Point) -> bool:
@@ -61,6 +63,10 @@ def is_clear(point: Point) -> bool:
 
 def has_worth(point: Point, if_unknown: bool) -> bool:
     return if_unknown if point.worth is None else point.worth >= LEAST_WORTH
+
+
+def _speakers(point: Point) -> set[str]:
+    return {quote.name for quote in point.picked or point.raised}
 
 
 def _spares(point: Point) -> Iterator[Point]:

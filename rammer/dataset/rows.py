@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from rammer.dataset.labels.store import GRADES, OPENINGS
 from rammer.readers.venues import split_id
 from rammer.thread.record import COLUMNS, to_record
 from rammer.thread.thread import Thread
@@ -62,7 +63,7 @@ EDIT = pa.struct(
     ]
 )
 LABELLED = [("about", pa.string()), ("points", pa.list_(POINT)), ("minor", SPANS), ("edits", pa.list_(EDIT))]
-LABELLED += [(name, SPANS) for name in ("clear", "unclear", "worth_quoting", "opens", "cannot_open")]
+LABELLED += [(name, SPANS) for name in (*GRADES, *OPENINGS)]
 
 
 def schema_of(config: str, whole_scores: bool = True) -> pa.Schema:

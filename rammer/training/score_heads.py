@@ -25,8 +25,7 @@ HELD_OUT = 5  # the penalty is chosen on one review in this many
 def scored_threads(available: list[Thread], settings: DataSettings) -> list[Thread]:
     wanted = replace(settings, min_target_words=0, max_target_words=0, max_threads=0)
     threads = select(available, wanted, settings.seed)[: settings.score_threads]
-    others = settings.max_other_posts
-    return threads if others < 0 else [with_few_posts(thread, others) for thread in threads]
+    return [with_few_posts(thread, settings.max_other_posts) for thread in threads]
 
 
 def fit_score_heads(model: Any, processor: RammerProcessor, threads: list[Thread]) -> None:

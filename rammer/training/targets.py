@@ -10,8 +10,7 @@ from rammer.training.recipe import DataSettings
 
 
 def prepared(thread: Thread, settings: DataSettings) -> Thread:
-    if settings.max_other_posts >= 0:
-        thread = with_few_posts(thread, settings.max_other_posts)
+    thread = with_few_posts(thread, settings.max_other_posts)
     if settings.judgements_first:
         thread = replace(thread, posts=tuple(map(with_judgements_first, thread.posts)))
     return with_true_target(thread) if settings.true_targets else thread
@@ -31,7 +30,9 @@ def with_true_target(thread: Thread) -> Thread:
 
 
 def with_few_posts(thread: Thread, others: int) -> Thread:
-    """The rated reviews, and the first `others` of the remaining posts whose parent is kept."""
+    """The rated reviews, and the first `others` of the remaining posts whose parent is kept. -1 keeps all."""
+    if others < 0:
+        return thread
     kept: set[str | None] = {None}
     for post in thread.posts:
         if post.parent in kept and (post.is_rated_review or others > 0):
